@@ -1,1 +1,6 @@
 //! The SPIR-V toolchain in pure Rust.
+//!
+//! [`Module`] reads and writes binaries, and [`spec`] is the grammar. Each heavier part is a module
+//! behind the cargo feature of the same name.
+
+pub use spirvkit_core::*;

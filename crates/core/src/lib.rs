@@ -1,0 +1,22 @@
+//! Read, write, build, edit and analyse SPIR-V modules.
+
+#[cfg(target_endian = "big")]
+compile_error!("spirvkit reads strings in place, which needs a little-endian host");
+
+mod environment;
+mod id;
+mod instruction;
+pub mod limits;
+mod module;
+mod operand;
+mod section;
+mod string;
+
+pub use environment::{Environment, UnknownEnvironment};
+pub use id::{Id, IdMap};
+pub use instruction::{Context, Instruction};
+pub use module::{Block, Function, Header, Instructions, Module, ReadError, words_from_bytes};
+pub use operand::{Operand, OperandError, Operands};
+pub use section::Section;
+pub use spirvkit_spec as spec;
+pub use string::LiteralString;

@@ -1,0 +1,7 @@
+//! Every limit on size and nesting. Input past one gets a quick refusal that names it.
+
+/// The most words in a module (4 GiB), so that offsets fit in 32 bits.
+pub const MAX_MODULE_WORDS: usize = 1 << 30;
+
+/// The most words in an instruction: what its 16-bit word count can say.
+pub const MAX_INSTRUCTION_WORDS: usize = 0xffff;

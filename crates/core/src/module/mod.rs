@@ -1,0 +1,232 @@
+//! A module: its words, and an index into them.
+
+mod function;
+mod read;
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Range;
+
+pub use function::{Block, Function};
+pub use read::{ReadError, words_from_bytes};
+
+use crate::spec::{self, Op, Version};
+use crate::{Context, Id, IdMap, Instruction, Section};
+
+/// The five words that start a module, less the magic number (section 2.3).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Header {
+    /// The version of SPIR-V.
+    pub version: Version,
+    /// The tool that made the module: see [`spec::Generator`].
+    pub generator: u32,
+    /// Above every id, in a valid module.
+    pub bound: u32,
+    /// Reserved; zero.
+    pub schema: u32,
+}
+
+impl Header {
+    /// How many words come before the first instruction.
+    pub const WORDS: usize = 5;
+
+    /// The header that spirvkit writes: its generator word is zero.
+    pub fn new(version: Version, bound: u32) -> Self {
+        Self { version, generator: 0, bound, schema: 0 }
+    }
+
+    /// The first words of a module with this header.
+    pub fn words(self) -> [u32; Self::WORDS] {
+        [spec::MAGIC, self.version.0, self.generator, self.bound, self.schema]
+    }
+}
+
+/// A SPIR-V module, borrowing its words where it can.
+///
+/// Reading checks only that the word counts add up. Unknown values, malformed operands and broken
+/// validation rules all pass through, and are written back as they came.
+#[derive(Clone)]
+pub struct Module<'a> {
+    words: Cow<'a, [u32]>,
+    index: Index,
+}
+
+#[derive(Clone, Default)]
+struct Index {
+    /// Where each instruction starts.
+    starts: Vec<u32>,
+    contexts: Vec<Context>,
+    /// One more than the index of the first instruction that defines an id, or zero.
+    definitions: IdMap<u32>,
+    /// From each section's first instruction to its last, which a disordered module interleaves.
+    sections: [Range<u32>; Section::ALL.len()],
+    functions: Vec<FunctionSpan>,
+    /// The index of each `OpLabel` in a function.
+    labels: Vec<u32>,
+}
+
+#[derive(Clone)]
+struct FunctionSpan {
+    instructions: Range<u32>,
+    labels: Range<u32>,
+}
+
+impl Module<'_> {
+    /// The header.
+    pub fn header(&self) -> Header {
+        let words = &self.words;
+        Header { version: Version(words[1]), generator: words[2], bound: words[3], schema: words[4] }
+    }
+
+    /// All words, the header included.
+    #[inline]
+    pub fn words(&self) -> &[u32] {
+        &self.words
+    }
+
+    /// The words as little-endian bytes: what a `.spv` file holds.
+    pub fn bytes(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.words)
+    }
+
+    /// Gives up the words.
+    pub fn into_words(self) -> Vec<u32> {
+        self.words.into_owned()
+    }
+
+    /// The same module, owning its words.
+    pub fn into_owned(self) -> Module<'static> {
+        Module { words: Cow::Owned(self.words.into_owned()), index: self.index }
+    }
+
+    /// How many instructions there are.
+    #[inline]
+    pub fn instruction_count(&self) -> u32 {
+        self.index.starts.len() as u32
+    }
+
+    /// The instruction at `index`.
+    ///
+    /// # Panics
+    /// If `index` is not below [`Self::instruction_count`].
+    #[inline]
+    pub fn instruction(&self, index: u32) -> Instruction<'_> {
+        let words = &self.words[self.word_offset(index)..];
+        Instruction::new(&words[..(words[0] >> 16) as usize], index, self.index.contexts[index as usize])
+    }
+
+    /// How many words come before the instruction at `index`. Panics like [`Self::instruction`].
+    #[inline]
+    pub fn word_offset(&self, index: u32) -> usize {
+        self.index.starts[index as usize] as usize
+    }
+
+    /// All instructions.
+    #[inline]
+    pub fn instructions(&self) -> Instructions<'_> {
+        self.range(0..self.instruction_count())
+    }
+
+    /// The instructions at these indexes, as far as there are any.
+    #[inline]
+    pub fn range(&self, indexes: Range<u32>) -> Instructions<'_> {
+        Instructions { module: self, indexes: indexes.start..indexes.end.min(self.instruction_count()) }
+    }
+
+    /// The instructions of a section.
+    pub fn section(&self, section: Section) -> impl DoubleEndedIterator<Item = Instruction<'_>> + Clone {
+        self.range(self.index.sections[section as usize].clone()).filter(move |instruction| {
+            section == Section::Functions || Section::of(instruction.op()) == section
+        })
+    }
+
+    /// The instruction that defines `id`; the first, if several do.
+    #[inline]
+    pub fn definition(&self, id: Id) -> Option<Instruction<'_>> {
+        self.definition_index(id).map(|index| self.instruction(index))
+    }
+
+    /// The index of [`Self::definition`].
+    #[inline]
+    pub fn definition_index(&self, id: Id) -> Option<u32> {
+        self.index.definitions[id].checked_sub(1)
+    }
+
+    /// The type of the value `id`.
+    #[inline]
+    pub fn type_of(&self, id: Id) -> Option<Id> {
+        self.definition(id)?.result_type()
+    }
+
+    /// The low 64 bits of an `OpConstant`, or zero for an `OpConstantNull`.
+    pub fn constant_bits(&self, id: Id) -> Option<u64> {
+        let constant = self.definition(id)?;
+        matches!(constant.op(), Op::Constant | Op::ConstantNull)
+            .then(|| crate::operand::bits(constant.words_from(3)))
+    }
+
+    /// A table with the value `unset` for every id, sized for this module.
+    pub fn id_map<T: Clone>(&self, unset: T) -> IdMap<T> {
+        IdMap::new(self.index.definitions.dense_ids(), unset)
+    }
+
+    /// The functions, declarations included.
+    pub fn functions(&self) -> impl ExactSizeIterator<Item = Function<'_>> + DoubleEndedIterator + Clone {
+        (0..self.index.functions.len() as u32).map(|index| self.function_at(index))
+    }
+
+    /// The function with this [`Function::index`].
+    #[inline]
+    pub fn function_at(&self, index: u32) -> Function<'_> {
+        Function { module: self, index }
+    }
+
+    /// The function whose result is `id`.
+    pub fn function(&self, id: Id) -> Option<Function<'_>> {
+        let index = self.definition_index(id)?;
+        self.function_containing(index).filter(|function| function.indexes().start == index)
+    }
+
+    /// The function that the instruction at `index` is part of.
+    pub fn function_containing(&self, index: u32) -> Option<Function<'_>> {
+        let functions = &self.index.functions;
+        let found = functions.partition_point(|span| span.instructions.end <= index);
+        functions.get(found)?.instructions.contains(&index).then(|| self.function_at(found as u32))
+    }
+}
+
+impl fmt::Debug for Module<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entry(&self.header()).entries(self.instructions()).finish()
+    }
+}
+
+/// A run of a module's instructions.
+#[derive(Clone)]
+pub struct Instructions<'m> {
+    module: &'m Module<'m>,
+    indexes: Range<u32>,
+}
+
+impl<'m> Iterator for Instructions<'m> {
+    type Item = Instruction<'m>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Instruction<'m>> {
+        self.indexes.next().map(|index| self.module.instruction(index))
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.indexes.size_hint()
+    }
+}
+
+impl DoubleEndedIterator for Instructions<'_> {
+    #[inline]
+    fn next_back(&mut self) -> Option<Self::Item> {
+        self.indexes.next_back().map(|index| self.module.instruction(index))
+    }
+}
+
+impl ExactSizeIterator for Instructions<'_> {}

@@ -1,0 +1,181 @@
+//! Reading a module: byte order, framing and the index.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use super::{FunctionSpan, Header, Index, Module};
+use crate::limits::MAX_MODULE_WORDS;
+use crate::spec::{MAGIC, Op};
+use crate::{Context, Id, IdMap, Section};
+
+/// Why bytes or words are not a module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ReadError {
+    /// There are this many bytes, which is not a whole number of words.
+    PartialWord(usize),
+    /// There are this many words, fewer than a header has.
+    NoHeader(usize),
+    /// The first word is this, and not the magic number.
+    WrongMagic(u32),
+    /// There are more words than [`MAX_MODULE_WORDS`].
+    TooLarge,
+    /// An instruction has a word count of zero, or one that goes past the end.
+    WordCount {
+        /// How many words come before the instruction.
+        offset: usize,
+        /// Its opcode.
+        op: Op,
+        /// Its word count.
+        count: usize,
+        /// How many words are left from it on.
+        left: usize,
+    },
+}
+
+impl fmt::Display for ReadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::PartialWord(bytes) => write!(f, "{bytes} bytes are not a whole number of 32-bit words"),
+            Self::NoHeader(words) => {
+                write!(f, "a module starts with 5 header words, but there are only {words}")
+            }
+            Self::WrongMagic(word) => {
+                write!(f, "not SPIR-V: the first word is {word:#010x}, not the magic number {MAGIC:#010x}")
+            }
+            Self::TooLarge => write!(f, "the module is past the limit of {MAX_MODULE_WORDS} words"),
+            Self::WordCount { offset, op, count: 0, .. } => {
+                write!(f, "word {offset}: {op} has a word count of 0")
+            }
+            Self::WordCount { offset, op, count, left } => {
+                write!(f, "word {offset}: {op} has a word count of {count}, but the module ends after {left}")
+            }
+        }
+    }
+}
+
+impl std::error::Error for ReadError {}
+
+/// The words in `bytes`, borrowed if they are aligned. [`Module::from_words`] sees to byte order.
+pub fn words_from_bytes(bytes: &[u8]) -> Result<Cow<'_, [u32]>, ReadError> {
+    let (words, rest) = bytes.as_chunks();
+    if !rest.is_empty() {
+        return Err(ReadError::PartialWord(bytes.len()));
+    }
+    let copy = |_| words.iter().map(|&word| u32::from_le_bytes(word)).collect();
+    Ok(bytemuck::try_cast_slice(bytes).map_or_else(copy, Cow::Borrowed))
+}
+
+impl<'a> Module<'a> {
+    /// Whether `bytes` start with the magic number, in either byte order.
+    pub fn is_binary(bytes: &[u8]) -> bool {
+        bytes.starts_with(&MAGIC.to_le_bytes()) || bytes.starts_with(&MAGIC.to_be_bytes())
+    }
+
+    /// Reads the bytes of a `.spv` file of either byte order.
+    pub fn from_bytes(bytes: &'a [u8]) -> Result<Self, ReadError> {
+        Self::from_words(words_from_bytes(bytes)?)
+    }
+
+    /// Reads words, borrowed or owned. They are copied only if their bytes must be swapped.
+    pub fn from_words(words: impl Into<Cow<'a, [u32]>>) -> Result<Self, ReadError> {
+        let (module, damage) = Self::salvage(words.into())?;
+        damage.map_or(Ok(module), Err)
+    }
+
+    /// Reads as far as the word counts hold, and also gives the error that stopped it, if any.
+    pub fn salvage(mut words: Cow<'a, [u32]>) -> Result<(Self, Option<ReadError>), ReadError> {
+        match words.first() {
+            Some(&first) if first == MAGIC.swap_bytes() => {
+                words.to_mut().iter_mut().for_each(|word| *word = word.swap_bytes());
+            }
+            Some(&first) if first != MAGIC => return Err(ReadError::WrongMagic(first)),
+            _ => {}
+        }
+        if words.len() < Header::WORDS {
+            return Err(ReadError::NoHeader(words.len()));
+        }
+        if words.len() > MAX_MODULE_WORDS {
+            return Err(ReadError::TooLarge);
+        }
+        let (index, contextual, damage) = Index::build(&words);
+        let mut module = Self { words, index };
+        module.resolve_contexts(&contextual);
+        Ok((module, damage))
+    }
+
+    fn resolve_contexts(&mut self, indexes: &[u32]) {
+        // Runs of extended instructions share a set, and naming a set takes string comparisons.
+        let mut last_set = (Id::NONE, Context::None);
+        for &index in indexes {
+            let instruction = self.instruction(index);
+            let set = instruction.op().is_ext_inst().then(|| instruction.id(3));
+            let context = if set == Some(last_set.0) {
+                last_set.1
+            } else {
+                Context::of(instruction, |id| self.definition(id))
+            };
+            last_set = set.map_or(last_set, |set| (set, context));
+            self.index.contexts[index as usize] = context;
+        }
+    }
+}
+
+impl Index {
+    /// The index, the instructions that still need their context, and what stopped the reading.
+    fn build(words: &[u32]) -> (Self, Vec<u32>, Option<ReadError>) {
+        let bound = words[3] as usize;
+        let mut index = Self {
+            starts: Vec::with_capacity(words.len() / 3),
+            definitions: IdMap::new(bound.min(words.len()), 0),
+            ..Self::default()
+        };
+        let (mut contextual, mut damage) = (Vec::new(), None);
+        let (mut offset, mut in_function) = (Header::WORDS, false);
+        while let Some(&first) = words.get(offset) {
+            let (op, count, left) = (Op(first & 0xffff), (first >> 16) as usize, words.len() - offset);
+            if count == 0 || count > left {
+                damage = Some(ReadError::WordCount { offset, op, count, left });
+                break;
+            }
+            let at = index.starts.len() as u32;
+            index.starts.push(offset as u32);
+            let shape = op.shape();
+            if shape.has_result() && count >= shape.first_argument() {
+                let definition = &mut index.definitions[Id(words[offset + shape.first_argument() - 1])];
+                if *definition == 0 {
+                    *definition = at + 1;
+                }
+            }
+            match op {
+                Op::Switch | Op::ExtInst | Op::ExtInstWithForwardRefsKHR => contextual.push(at),
+                Op::Label if in_function => index.labels.push(at),
+                Op::Function => {
+                    index.end_function(std::mem::replace(&mut in_function, true), at);
+                    let labels = index.labels.len() as u32;
+                    index.functions.push(FunctionSpan { instructions: at..at, labels: labels..labels });
+                }
+                Op::FunctionEnd => index.end_function(std::mem::take(&mut in_function), at + 1),
+                _ => {}
+            }
+            if index.functions.is_empty() {
+                let section = &mut index.sections[Section::of(op) as usize];
+                *section = if section.end == 0 { at } else { section.start }..at + 1;
+            }
+            offset += count;
+        }
+        let end = index.starts.len() as u32;
+        index.end_function(in_function, end);
+        index.sections[Section::Functions as usize] =
+            index.functions.first().map_or(end, |first| first.instructions.start)..end;
+        index.contexts = vec![Context::None; end as usize];
+        (index, contextual, damage)
+    }
+
+    fn end_function(&mut self, is_open: bool, end: u32) {
+        if let Some(function) = self.functions.last_mut().filter(|_| is_open) {
+            function.instructions.end = end;
+            function.labels.end = self.labels.len() as u32;
+        }
+    }
+}

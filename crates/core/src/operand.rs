@@ -1,0 +1,225 @@
+//! Splitting an instruction's words into operands.
+
+use std::fmt;
+
+use crate::spec::{Category, Op, OperandInfo, OperandKind, OperandWalk, Quantifier};
+use crate::{Context, Id, Instruction, LiteralString};
+
+/// One operand of an instruction. Each half of a pair is an operand of its own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Operand<'a> {
+    /// What the words mean.
+    pub kind: OperandKind,
+    /// The number of its first word in the instruction.
+    pub at: usize,
+    /// Its words: at least one.
+    pub words: &'a [u32],
+}
+
+impl<'a> Operand<'a> {
+    /// The first word: all there is of an id, an enum, a mask or a 32-bit number.
+    #[inline]
+    pub fn word(self) -> u32 {
+        self.words.first().copied().unwrap_or(0)
+    }
+
+    /// The operand as an id.
+    #[inline]
+    pub fn id(self) -> Id {
+        Id(self.word())
+    }
+
+    /// The low 64 bits of a number.
+    #[inline]
+    pub fn bits(self) -> u64 {
+        bits(self.words)
+    }
+
+    /// The operand as a string.
+    #[inline]
+    pub fn string(self) -> LiteralString<'a> {
+        LiteralString::read(self.words)
+    }
+}
+
+#[inline]
+pub(crate) fn bits(words: &[u32]) -> u64 {
+    words.iter().take(2).rev().fold(0, |high, &low| high << 32 | u64::from(low))
+}
+
+impl fmt::Debug for Operand<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.kind, self.kind.enumerants().get(self.word())) {
+            (_, Some(entry)) => f.write_str(entry.name),
+            (OperandKind::LiteralString, _) => write!(f, "{:?}", self.string()),
+            (kind, _) if kind.category() == Category::Id => write!(f, "{}", self.id()),
+            _ if self.words.len() == 1 => write!(f, "{}", self.word()),
+            _ => write!(f, "{:?}", self.words),
+        }
+    }
+}
+
+/// Why an instruction's words could not all be read as operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OperandError {
+    /// The grammar has no such opcode.
+    UnknownOpcode(Op),
+    /// The grammar has no such enumerant, extended instruction or operation.
+    UnknownValue {
+        /// The operand's kind.
+        kind: OperandKind,
+        /// The operand's word.
+        value: u32,
+    },
+    /// An extended instruction belongs to a set that the grammar does not have.
+    UnknownSet(Id),
+    /// The words end before or inside the operand with this name.
+    Missing(&'static str),
+    /// A string has no closing zero.
+    UnterminatedString,
+    /// This many words follow the last operand.
+    ExtraWords(usize),
+}
+
+impl OperandError {
+    /// Whether a newer grammar might explain the instruction. Otherwise it is damaged.
+    pub fn is_unknown(self) -> bool {
+        matches!(self, Self::UnknownOpcode(_) | Self::UnknownValue { .. } | Self::UnknownSet(_))
+    }
+}
+
+impl fmt::Display for OperandError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::UnknownOpcode(op) => write!(f, "opcode {} is unknown", op.0),
+            Self::UnknownValue { kind: OperandKind::LiteralExtInstInteger, value } => {
+                write!(f, "the extended set has no instruction {value}")
+            }
+            Self::UnknownValue { kind: OperandKind::LiteralSpecConstantOpInteger, value } => {
+                write!(f, "operation {value} is unknown")
+            }
+            Self::UnknownValue { kind, value } => write!(f, "{} {value} is unknown", kind.name()),
+            Self::UnknownSet(set) => write!(f, "{set} is not a known extended instruction set"),
+            Self::Missing(name) => write!(f, "the words end before the operand {name}"),
+            Self::UnterminatedString => f.write_str("a string has no closing zero"),
+            Self::ExtraWords(1) => f.write_str("1 word follows the last operand"),
+            Self::ExtraWords(count) => write!(f, "{count} words follow the last operand"),
+        }
+    }
+}
+
+impl std::error::Error for OperandError {}
+
+/// The operands of an instruction.
+///
+/// As an iterator it yields every word: those that the grammar cannot explain come last, as one
+/// [`OperandKind::Unparsed`] operand. [`Self::try_next`] gives the reason instead.
+#[derive(Clone, Debug)]
+pub struct Operands<'a> {
+    instruction: Instruction<'a>,
+    at: usize,
+    walk: OperandWalk,
+    /// Set by an unknown value, which is still yielded; nothing after it can be read.
+    stop: Option<OperandError>,
+}
+
+const ONLY_IDS: &[OperandInfo] =
+    &[OperandInfo { kind: OperandKind::IdRef, quantifier: Quantifier::Many, name: "Operand" }];
+
+impl<'a> Operands<'a> {
+    #[inline]
+    pub(crate) fn new(instruction: Instruction<'a>) -> Self {
+        let entry = instruction.op().entry();
+        Self {
+            instruction,
+            at: 1,
+            walk: OperandWalk::new(entry.map_or(&[], |entry| entry.operands)),
+            stop: entry.is_none().then_some(OperandError::UnknownOpcode(instruction.op())),
+        }
+    }
+
+    /// The next operand, or why there is none although there should be.
+    #[inline(always)]
+    pub fn try_next(&mut self) -> Result<Option<Operand<'a>>, OperandError> {
+        if let Some(error) = self.stop {
+            return Err(error);
+        }
+        let rest = self.instruction.words_from(self.at);
+        let (expected, first) = match (self.walk.next(), rest.first()) {
+            (Some(expected), Some(&first)) => (expected, first),
+            (Some(expected), None) if expected.quantifier == Quantifier::One => {
+                return Err(OperandError::Missing(expected.name));
+            }
+            (_, None) => return Ok(None),
+            (None, Some(_)) => return Err(OperandError::ExtraWords(rest.len())),
+        };
+        let kind = expected.kind;
+        let count = if kind.category() == Category::Id { 1 } else { self.measure(expected, first, rest)? };
+        let operand = Operand { kind, at: self.at, words: &rest[..count] };
+        self.at += count;
+        Ok(Some(operand))
+    }
+
+    /// The word count of an operand that is not an id, after noting what it says about later ones.
+    fn measure(&mut self, expected: OperandInfo, value: u32, rest: &[u32]) -> Result<usize, OperandError> {
+        let kind = expected.kind;
+        let known = match kind {
+            OperandKind::LiteralString => {
+                let count = LiteralString::read(rest).word_count();
+                return if count <= rest.len() { Ok(count) } else { Err(OperandError::UnterminatedString) };
+            }
+            OperandKind::LiteralContextDependentNumber if self.instruction.op() == Op::Switch => {
+                let count = self.instruction.switch_literal_words();
+                return if count <= rest.len() {
+                    Ok(count)
+                } else {
+                    Err(OperandError::Missing(expected.name))
+                };
+            }
+            OperandKind::LiteralContextDependentNumber => return Ok(rest.len()),
+            OperandKind::LiteralExtInstInteger => match self.instruction.context() {
+                Context::Set(set) => {
+                    let operands = set.instructions().get(value).map(|entry| entry.operands);
+                    self.continue_with(operands.or_else(|| set.is_non_semantic().then_some(ONLY_IDS)))
+                }
+                Context::NonSemanticSet => true,
+                _ => {
+                    self.stop = Some(OperandError::UnknownSet(self.instruction.id(3)));
+                    true
+                }
+            },
+            OperandKind::LiteralSpecConstantOpInteger => {
+                self.continue_with(Op(value).entry().map(|entry| entry.operands))
+            }
+            _ => kind.category() == Category::Literal || self.walk.select(kind, value),
+        };
+        if !known {
+            self.stop = Some(OperandError::UnknownValue { kind, value });
+        }
+        Ok(1)
+    }
+
+    fn continue_with(&mut self, operands: Option<&'static [OperandInfo]>) -> bool {
+        operands.map(|operands| self.walk.continue_with(operands)).is_some()
+    }
+
+    #[cold]
+    fn unparsed(&mut self, error: OperandError) -> Option<Operand<'a>> {
+        let (at, words) = (self.at, self.instruction.words_from(self.at));
+        self.at += words.len();
+        self.stop = Some(error);
+        (!words.is_empty()).then_some(Operand { kind: OperandKind::Unparsed, at, words })
+    }
+}
+
+impl<'a> Iterator for Operands<'a> {
+    type Item = Operand<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Operand<'a>> {
+        if self.at >= self.instruction.words().len() {
+            return None;
+        }
+        self.try_next().unwrap_or_else(|error| self.unparsed(error))
+    }
+}

@@ -1,0 +1,32 @@
+//! The `spirvkit` program: arguments in, results out.
+
+mod failure;
+mod files;
+mod input;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use failure::Outcome;
+
+/// The SPIR-V toolchain in one program.
+#[derive(Parser)]
+#[command(name = "spirvkit", version)]
+struct Program {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+impl Command {
+    fn run(self) -> Outcome {
+        match self {}
+    }
+}
+
+fn main() -> ExitCode {
+    Program::parse().command.run().map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)
+}
