@@ -1,0 +1,22 @@
+//! LLVM IR without LLVM: a compact in-memory form, and a reader for the bitcode of LLVM 15 to 22.
+//!
+//! A [`Module`] is a set of tables that refer to each other by small `Copy` ids. Index the module
+//! (or a function's [`Body`]) with an id to get what it names.
+//!
+//! ```no_run
+//! let module = spirvkit_bitcode::read(&std::fs::read("kernel.bc")?)?;
+//! for function in &module.functions {
+//!     println!("{}: {}", function.name, module.types.display(function.ty));
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod codes;
+mod error;
+mod ir;
+pub mod limits;
+mod read;
+
+pub use error::{Error, ErrorKind};
+pub use ir::*;
+pub use read::read;
