@@ -3,6 +3,7 @@
 #[cfg(target_endian = "big")]
 compile_error!("spirvkit reads strings in place, which needs a little-endian host");
 
+pub mod analysis;
 mod environment;
 mod id;
 mod instruction;

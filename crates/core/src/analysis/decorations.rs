@@ -1,0 +1,195 @@
+//! The decorations of each id and structure member, with decoration groups applied.
+
+use crate::spec::{Decoration, Op};
+use crate::{Id, IdMap, Instruction, Module, Section};
+
+/// One decoration of an id or of a member.
+#[derive(Clone, Copy, Debug)]
+pub struct AppliedDecoration<'m> {
+    /// Which decoration it is.
+    pub kind: Decoration,
+    /// The member, if it decorates one.
+    pub member: Option<u32>,
+    /// The words after the decoration's own.
+    pub parameters: &'m [u32],
+    /// The instruction that states it, whose target may be a group.
+    pub instruction: Instruction<'m>,
+}
+
+impl<'m> AppliedDecoration<'m> {
+    /// What `instruction` says about its target, if it is one of the `OpDecorate` or
+    /// `OpMemberDecorate` instructions.
+    #[inline]
+    pub fn stated_by(instruction: Instruction<'m>) -> Option<Self> {
+        let (member, at) = match instruction.op() {
+            Op::Decorate | Op::DecorateId | Op::DecorateString => (None, 2),
+            Op::MemberDecorate | Op::MemberDecorateIdEXT | Op::MemberDecorateString => {
+                (instruction.get(2), 3)
+            }
+            _ => return None,
+        };
+        Some(Self {
+            kind: instruction.get(at)?,
+            member,
+            parameters: instruction.words_from(at + 1),
+            instruction,
+        })
+    }
+
+    /// The first parameter, or zero.
+    #[inline]
+    pub fn value(self) -> u32 {
+        self.parameters.first().copied().unwrap_or(0)
+    }
+}
+
+/// The decorations of a module, by target.
+#[derive(Clone)]
+pub struct Decorations<'m> {
+    module: &'m Module<'m>,
+    /// Sorted, so that each target's and each member's are together.
+    entries: Vec<Entry>,
+    /// Where each target's entries start and end.
+    spans: IdMap<[u32; 2]>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Entry {
+    target: Id,
+    member: Option<u32>,
+    instruction: u32,
+}
+
+impl<'m> Decorations<'m> {
+    /// Indexes the module's annotations.
+    pub fn new(module: &'m Module<'m>) -> Self {
+        let mut entries = Vec::new();
+        for instruction in module.section(Section::Annotations) {
+            let mut add =
+                |target, member| entries.push(Entry { target, member, instruction: instruction.index() });
+            match (instruction.op(), AppliedDecoration::stated_by(instruction)) {
+                (_, Some(decoration)) => add(instruction.id(1), decoration.member),
+                (Op::GroupDecorate, _) => {
+                    instruction.ids_from(2).iter().for_each(|&target| add(target, None))
+                }
+                (Op::GroupMemberDecorate, _) => {
+                    let (pairs, _) = instruction.words_from(2).as_chunks();
+                    pairs.iter().for_each(|&[target, member]| add(Id(target), Some(member)));
+                }
+                _ => {}
+            }
+        }
+        entries.sort_unstable();
+        let (mut spans, mut start) = (module.id_map([0; 2]), 0);
+        for run in entries.chunk_by(|a, b| a.target == b.target) {
+            spans[run[0].target] = [start, start + run.len() as u32];
+            start += run.len() as u32;
+        }
+        Self { module, entries, spans }
+    }
+
+    /// Every id that has a decoration or a decorated member, in order, groups too.
+    pub fn targets(&self) -> impl Iterator<Item = Id> {
+        self.entries.chunk_by(|a, b| a.target == b.target).map(|run| run[0].target)
+    }
+
+    /// The decorations of `id` itself.
+    #[inline]
+    pub fn of(&self, id: Id) -> impl Iterator<Item = AppliedDecoration<'m>> + Clone {
+        self.expand(self.entries_at(id, None))
+    }
+
+    /// The decorations of one member of the structure `id`.
+    #[inline]
+    pub fn of_member(&self, id: Id, member: u32) -> impl Iterator<Item = AppliedDecoration<'m>> + Clone {
+        self.expand(self.entries_at(id, Some(member)))
+    }
+
+    /// The decorations of `id`, and then of its members in order.
+    #[inline]
+    pub fn with_members(&self, id: Id) -> impl Iterator<Item = AppliedDecoration<'m>> + Clone {
+        self.expand(self.entries_of(id))
+    }
+
+    /// The first such decoration of `id`.
+    #[inline]
+    pub fn find(&self, id: Id, kind: Decoration) -> Option<AppliedDecoration<'m>> {
+        self.of(id).find(|decoration| decoration.kind == kind)
+    }
+
+    /// Whether `id` has the decoration.
+    #[inline]
+    pub fn has(&self, id: Id, kind: Decoration) -> bool {
+        self.find(id, kind).is_some()
+    }
+
+    /// The first parameter of a decoration of `id`.
+    pub fn value(&self, id: Id, kind: Decoration) -> Option<u32> {
+        self.find(id, kind).map(AppliedDecoration::value)
+    }
+
+    /// The first such decoration of a member.
+    pub fn find_on_member(&self, id: Id, member: u32, kind: Decoration) -> Option<AppliedDecoration<'m>> {
+        self.of_member(id, member).find(|decoration| decoration.kind == kind)
+    }
+
+    /// Whether a member has the decoration.
+    pub fn member_has(&self, id: Id, member: u32, kind: Decoration) -> bool {
+        self.find_on_member(id, member, kind).is_some()
+    }
+
+    /// The first parameter of a decoration of a member.
+    pub fn member_value(&self, id: Id, member: u32, kind: Decoration) -> Option<u32> {
+        self.find_on_member(id, member, kind).map(AppliedDecoration::value)
+    }
+
+    #[inline]
+    fn entries_of(&self, id: Id) -> &[Entry] {
+        let [start, end] = self.spans[id];
+        &self.entries[start as usize..end as usize]
+    }
+
+    #[inline]
+    fn entries_at(&self, id: Id, member: Option<u32>) -> &[Entry] {
+        let entries = self.entries_of(id);
+        let entries = &entries[entries.partition_point(|entry| entry.member < member)..];
+        &entries[..entries.partition_point(|entry| entry.member == member)]
+    }
+
+    #[inline]
+    fn expand<'s>(&'s self, entries: &'s [Entry]) -> Expanded<'s, 'm> {
+        Expanded { decorations: self, entries: entries.iter(), group: [].iter(), member: None }
+    }
+}
+
+/// Entries as decorations, with the decorations of a group in place of its use.
+#[derive(Clone)]
+struct Expanded<'s, 'm> {
+    decorations: &'s Decorations<'m>,
+    entries: std::slice::Iter<'s, Entry>,
+    group: std::slice::Iter<'s, Entry>,
+    member: Option<u32>,
+}
+
+impl<'m> Iterator for Expanded<'_, 'm> {
+    type Item = AppliedDecoration<'m>;
+
+    #[inline]
+    fn next(&mut self) -> Option<AppliedDecoration<'m>> {
+        let instruction_of = |entry: &Entry| self.decorations.module.instruction(entry.instruction);
+        loop {
+            if let Some(found) =
+                self.group.find_map(|entry| AppliedDecoration::stated_by(instruction_of(entry)))
+            {
+                return Some(AppliedDecoration { member: self.member, ..found });
+            }
+            let entry = self.entries.next()?;
+            let instruction = instruction_of(entry);
+            if let Some(found) = AppliedDecoration::stated_by(instruction) {
+                return Some(found);
+            }
+            self.group = self.decorations.entries_at(instruction.id(1), None).iter();
+            self.member = entry.member;
+        }
+    }
+}
