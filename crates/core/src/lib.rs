@@ -4,6 +4,7 @@
 compile_error!("spirvkit reads strings in place, which needs a little-endian host");
 
 pub mod analysis;
+mod editor;
 mod environment;
 mod id;
 mod instruction;
@@ -13,6 +14,7 @@ mod operand;
 mod section;
 mod string;
 
+pub use editor::{At, EditError, Editor, Place, Use};
 pub use environment::{Environment, UnknownEnvironment};
 pub use id::{Id, IdMap};
 pub use instruction::{Context, Instruction};

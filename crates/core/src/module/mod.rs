@@ -94,6 +94,21 @@ impl Module<'_> {
         self.words.into_owned()
     }
 
+    /// The words, and from the index the starts, contexts and definitions.
+    pub(crate) fn into_parts(self) -> (Vec<u32>, Vec<u32>, Vec<Context>, IdMap<u32>) {
+        // Room for a few edits spares them a copy of everything.
+        let with_room = |words: &[u32]| {
+            let mut copy = Vec::with_capacity(words.len() + words.len() / 8 + 64);
+            copy.extend_from_slice(words);
+            copy
+        };
+        let words = match self.words {
+            Cow::Borrowed(words) => with_room(words),
+            Cow::Owned(words) => words,
+        };
+        (words, self.index.starts, self.index.contexts, self.index.definitions)
+    }
+
     /// The same module, owning its words.
     pub fn into_owned(self) -> Module<'static> {
         Module { words: Cow::Owned(self.words.into_owned()), index: self.index }
