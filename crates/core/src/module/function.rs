@@ -77,6 +77,12 @@ impl<'m> Function<'m> {
         Block { function: self, index }
     }
 
+    /// Its block with this label.
+    pub fn block(self, label: Id) -> Option<Block<'m>> {
+        let found = self.labels().binary_search(&self.module.definition_index(label)?).ok()?;
+        Some(self.block_at(found as u32))
+    }
+
     /// The block that the instruction at `index` is part of.
     pub fn block_containing(self, index: u32) -> Option<Block<'m>> {
         let found = self.labels().partition_point(|&label| label <= index).checked_sub(1)?;

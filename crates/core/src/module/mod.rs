@@ -180,6 +180,14 @@ impl Module<'_> {
             .then(|| crate::operand::bits(constant.words_from(3)))
     }
 
+    /// The member types of one of this module's `OpTypeStruct`s, and of any
+    /// `OpTypeStructContinuedINTEL` after it.
+    pub fn member_types<'m>(&'m self, structure: Instruction<'m>) -> impl Iterator<Item = Id> + Clone {
+        let following = self.range(structure.index() + 1..u32::MAX);
+        let continued = following.take_while(|next| next.op() == Op::TypeStructContinuedINTEL);
+        structure.ids_from(2).iter().chain(continued.flat_map(|next| next.ids_from(1))).copied()
+    }
+
     /// A table with the value `unset` for every id, sized for this module.
     pub fn id_map<T: Clone>(&self, unset: T) -> IdMap<T> {
         IdMap::new(self.index.definitions.dense_ids(), unset)
