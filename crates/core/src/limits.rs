@@ -5,3 +5,6 @@ pub const MAX_MODULE_WORDS: usize = 1 << 30;
 
 /// The most words in an instruction: what its 16-bit word count can say.
 pub const MAX_INSTRUCTION_WORDS: usize = 0xffff;
+
+/// The most components in a vector that an `OpSpecConstantOp` is evaluated on.
+pub const MAX_EVALUATED_COMPONENTS: u32 = 1024;
