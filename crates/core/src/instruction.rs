@@ -29,14 +29,19 @@ impl Context {
         }
     }
 
+    /// The context of an `OpSwitch` whose selector has this type.
+    pub(crate) fn of_switch(selector_type: Option<Instruction<'_>>) -> Self {
+        let words = selector_type.filter(|ty| ty.op() == Op::TypeInt).map_or(1, |ty| ty.word(2).div_ceil(32));
+        u8::try_from(words).ok().filter(|&words| words > 1).map_or(Self::None, Self::WideLiterals)
+    }
+
     /// The context of `instruction`, given a way to find the definitions of ids.
     pub fn of<'a>(instruction: Instruction<'_>, definition: impl Fn(Id) -> Option<Instruction<'a>>) -> Self {
         let defined_by = |id, op| definition(id).filter(|found| found.op() == op);
         let resolve = || match instruction.op() {
             Op::Switch => {
                 let selector = definition(instruction.id(1))?.result_type()?;
-                let words = defined_by(selector, Op::TypeInt)?.word(2).div_ceil(32);
-                u8::try_from(words).ok().filter(|&words| words > 1).map(Self::WideLiterals)
+                Some(Self::of_switch(definition(selector)))
             }
             op if op.is_ext_inst() => {
                 Some(Self::of_import(defined_by(instruction.id(3), Op::ExtInstImport)?.string(2)))

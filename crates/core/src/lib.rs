@@ -4,6 +4,8 @@
 compile_error!("spirvkit reads strings in place, which needs a little-endian host");
 
 pub mod analysis;
+#[cfg(feature = "build")]
+pub mod build;
 mod editor;
 mod environment;
 mod id;
@@ -11,6 +13,8 @@ mod instruction;
 pub mod limits;
 mod module;
 mod operand;
+#[cfg(any(feature = "build", feature = "typed"))]
+pub mod parameters;
 mod section;
 mod string;
 

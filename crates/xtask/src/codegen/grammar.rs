@@ -183,6 +183,12 @@ impl File {
     }
 }
 
+impl Kind {
+    pub fn is_mask(&self) -> bool {
+        self.category == Category::BitEnum
+    }
+}
+
 impl Operand {
     /// The name in the specification on one line, or else the kind's.
     pub fn label(&self) -> String {

@@ -8,7 +8,9 @@ macro_rules! emit {
     }};
 }
 
+mod build;
 mod grammar;
+mod names;
 mod spec;
 
 use std::fs;
@@ -30,8 +32,8 @@ type Output = (&'static str, String);
 fn generate(directory: &Path) -> Result<Vec<(PathBuf, String)>> {
     let grammar = Grammar::load(directory)?;
     let crates = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let outputs = spec::generate(&grammar);
-    Ok(outputs.into_iter().map(|(path, text)| (crates.join(path), format!("{BANNER}{text}"))).collect())
+    let outputs = [spec::generate, build::generate].into_iter().flat_map(|generate| generate(&grammar));
+    Ok(outputs.map(|(path, text)| (crates.join(path), format!("{BANNER}{text}"))).collect())
 }
 
 pub fn write(directory: &Path) -> Result<()> {

@@ -24,8 +24,7 @@ pub fn generate(grammar: &Grammar) -> Vec<Output> {
 fn enums(grammar: &Grammar) -> String {
     let mut out = format!("{TABLE_IMPORTS}\nuse crate::Version as V;\n");
     for kind in grammar.kinds().filter(|kind| !kind.enumerants.is_empty()) {
-        let (declare, noun) =
-            if kind.category == Category::BitEnum { ("mask_enum", "mask") } else { ("value_enum", "enum") };
+        let (declare, noun) = if kind.is_mask() { ("mask_enum", "mask") } else { ("value_enum", "enum") };
         newtype(&mut out, declare, &format!("The `{}` {noun}.", kind.name), &kind.name, &kind.enumerants);
     }
     out

@@ -1,0 +1,189 @@
+//! Where each instruction belongs.
+
+use std::sync::LazyLock;
+
+use super::blocks::Part;
+use super::{BuildError, Builder, Definition, NextResult};
+use crate::limits::MAX_INSTRUCTION_WORDS;
+use crate::spec::{self, ExtInstSet, Op, StorageClass};
+use crate::{Context, Id, Instruction, Section};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Place {
+    /// At the end of the current block.
+    Body,
+    /// At the start or the very end of the current block.
+    Block(Part),
+    Section(Section),
+    /// In a section, unless an equal instruction is there already.
+    Shared(Section),
+    /// It begins or ends a function, a block or a graph, or is a parameter.
+    Structure,
+    /// Its operands decide, or what is current.
+    Varies,
+    /// The grammar does not have it: in the current block, or else among the globals.
+    Unknown,
+}
+
+impl Place {
+    /// The place of each opcode.
+    pub(super) fn table() -> &'static [Self] {
+        static TABLE: LazyLock<Vec<Place>> = LazyLock::new(|| {
+            let mut table = vec![Place::Unknown; Op::all().map(|op| op.0 as usize + 1).max().unwrap_or(0)];
+            Op::all().for_each(|op| table[op.0 as usize] = Place::of(op));
+            table
+        });
+        &TABLE
+    }
+
+    fn of(op: Op) -> Self {
+        match op {
+            Op::Function | Op::FunctionParameter | Op::FunctionEnd | Op::Label => Self::Structure,
+            Op::GraphARM | Op::GraphEndARM => Self::Structure,
+            Op::Variable | Op::UntypedVariableKHR | Op::Line | Op::NoLine => Self::Varies,
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => Self::Varies,
+            Op::Phi => Self::Block(Part::Head),
+            Op::SelectionMerge | Op::LoopMerge | Op::LoopControlINTEL => Self::Block(Part::Merge),
+            Op::GraphEntryPointARM => Self::Section(Section::Functions),
+            Op::Undef | Op::PoisonKHR | Op::TypeForwardPointer | Op::AsmTargetINTEL => {
+                Self::Shared(Section::Globals)
+            }
+            Op::AsmINTEL
+            | Op::GraphConstantARM
+            | Op::AliasDomainDeclINTEL
+            | Op::AliasScopeDeclINTEL
+            | Op::AliasScopeListDeclINTEL
+            | Op::TypeStructContinuedINTEL
+            | Op::ConstantCompositeContinuedINTEL
+            | Op::SpecConstantCompositeContinuedINTEL => Self::Section(Section::Globals),
+            _ if op.is_terminator() => Self::Block(Part::Terminator),
+            _ if op.is_spec_constant() => Self::Section(Section::Globals),
+            _ if op.is_type() || op.is_constant() => Self::Shared(Section::Globals),
+            Op::String => Self::Shared(Section::Sources),
+            Op::DecorationGroup => Self::Section(Section::Annotations),
+            _ => match Section::of(op) {
+                Section::Globals => Self::Body,
+                section @ (Section::Sources | Section::Names | Section::Processes) => Self::Section(section),
+                section => Self::Shared(section),
+            },
+        }
+    }
+}
+
+/// Whether an instruction of a debug-info set describes code, and not a type, a scope or a source.
+fn is_debug_code(set: ExtInstSet, number: u32) -> bool {
+    const NAMES: [&str; 7] = [
+        "DebugScope",
+        "DebugNoScope",
+        "DebugDeclare",
+        "DebugValue",
+        "DebugLine",
+        "DebugNoLine",
+        "DebugFunctionDefinition",
+    ];
+    set.instructions().get(number).is_some_and(|entry| NAMES.contains(&entry.name))
+}
+
+/// The opcode that a decoration or execution mode needs if its parameters are ids.
+fn form_with_ids(instruction: Instruction<'_>) -> Option<Op> {
+    let (op, entry) = match instruction.op() {
+        Op::Decorate => (Op::DecorateId, spec::Decoration(instruction.word(2)).entry()),
+        Op::MemberDecorate => (Op::MemberDecorateIdEXT, spec::Decoration(instruction.word(3)).entry()),
+        Op::ExecutionMode => (Op::ExecutionModeId, spec::ExecutionMode(instruction.word(2)).entry()),
+        _ => return None,
+    };
+    entry?.operands.first()?.kind.is_id_use().then_some(op)
+}
+
+impl Builder {
+    fn written(&self, start: usize) -> Instruction<'_> {
+        Instruction::new(&self.code[start..], 0, Context::None)
+    }
+
+    /// [`Self::commit`] for all but the commonest case.
+    pub(super) fn commit_elsewhere(&mut self, op: Op, place: Place, start: usize) -> Id {
+        let words = self.code.len() - start;
+        if words > MAX_INSTRUCTION_WORDS {
+            return self.refuse(start, BuildError::TooLong { op, words });
+        }
+        match place {
+            Place::Body | Place::Unknown if self.bodies.in_graph => {
+                self.move_to(Section::Functions, op, start)
+            }
+            Place::Unknown if op.0 > u32::from(u16::MAX) => self
+                .refuse(start, BuildError::Malformed { op, error: crate::OperandError::UnknownOpcode(op) }),
+            Place::Unknown if !self.bodies.is_open => self.move_to(Section::Globals, op, start),
+            Place::Body | Place::Unknown => self.add_to_block(op, Part::Body, start),
+            Place::Block(part) => self.add_to_block(op, part, start),
+            Place::Section(section) => self.move_to(section, op, start),
+            Place::Shared(section) => self.share(section, op, start),
+            Place::Structure => self.add_structure(op, start),
+            Place::Varies => self.commit_elsewhere(op, self.place_of(self.written(start)), start),
+        }
+    }
+
+    /// Drops the instruction begun at `start`. The caller still gets an id to go on with.
+    pub(super) fn refuse(&mut self, start: usize, error: BuildError) -> Id {
+        self.fail(error);
+        self.code.truncate(start);
+        self.result_id(Definition::Local(Id::NONE))
+    }
+
+    fn place_of(&self, instruction: Instruction<'_>) -> Place {
+        let global = Place::Section(Section::Globals);
+        let in_code = self.bodies.is_open || self.bodies.in_graph;
+        match instruction.op() {
+            Op::Variable | Op::UntypedVariableKHR if instruction.get(3) == Some(StorageClass::Function) => {
+                Place::Block(Part::Variables)
+            }
+            Op::Line | Op::NoLine if in_code => Place::Body,
+            op if op.is_ext_inst() => {
+                match self.imports.iter().find(|import| import.0 == instruction.id(3)) {
+                    Some(&(_, Context::Set(set))) if set.is_debug_info() => {
+                        if is_debug_code(set, instruction.word(4)) { Place::Body } else { global }
+                    }
+                    // These name functions and graphs, and may not refer ahead.
+                    Some((
+                        _,
+                        Context::Set(
+                            ExtInstSet::ClspvReflection
+                            | ExtInstSet::VkspReflection
+                            | ExtInstSet::GraphDebugInfo,
+                        ),
+                    )) => Place::Section(Section::Functions),
+                    Some((_, Context::NonSemanticSet)) if !in_code => global,
+                    _ => Place::Body,
+                }
+            }
+            _ => global,
+        }
+    }
+
+    pub(super) fn move_to(&mut self, section: Section, op: Op, start: usize) -> Id {
+        let id = self.define_local(op, start);
+        if section == Section::Globals && id != Id::NONE {
+            self.ids[id.0 as usize] = Definition::Global(self.sections[section as usize].len() as u32);
+        } else if op == Op::ExtInstImport {
+            self.imports.push((id, Context::of_import(self.written(start).string(2))));
+        }
+        self.sections[section as usize].extend_from_slice(&self.code[start..]);
+        self.code.truncate(start);
+        id
+    }
+
+    fn share(&mut self, section: Section, op: Op, start: usize) -> Id {
+        if let Some(op) = form_with_ids(self.written(start)) {
+            self.code[start] = Instruction::first_word(op, self.code.len() - start);
+        }
+        let next = if op.shape().has_result() { self.next } else { NextResult::Any };
+        let equal = self.shared.get(&self.code[start..]).copied();
+        if let (Some(id), NextResult::Any) = (equal, next) {
+            self.code.truncate(start);
+            return id;
+        }
+        let key = (equal.is_none() && next != NextResult::Distinct).then(|| self.code[start..].into());
+        let id = self.move_to(section, op, start);
+        self.shared.extend(key.map(|key| (key, id)));
+        id
+    }
+}
