@@ -8,3 +8,7 @@ pub const MAX_INSTRUCTION_WORDS: usize = 0xffff;
 
 /// The most components in a vector that an `OpSpecConstantOp` is evaluated on.
 pub const MAX_EVALUATED_COMPONENTS: u32 = 1024;
+
+/// The longest friendly name made from other ids' names. An id whose name would be longer shows as
+/// its number, so that deeply nested types cannot make the text grow faster than the module.
+pub const MAX_DERIVED_NAME_BYTES: usize = 4096;

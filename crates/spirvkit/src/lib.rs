@@ -4,3 +4,5 @@
 //! behind the cargo feature of the same name.
 
 pub use spirvkit_core::*;
+#[cfg(feature = "text")]
+pub use spirvkit_text as text;

@@ -1,24 +1,48 @@
-//! A file that a command reads a module from.
+//! A file that a command reads a module from: a binary, or assembly text.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
+use spirvkit::text::{self, AssembleOptions, Errors, SourceMap};
 use spirvkit::{Environment, Module};
 
-use crate::failure::{Failure, Outcome};
+use crate::failure::{Failure, Outcome, shown};
 use crate::files;
 
 pub struct Input {
     pub path: PathBuf,
     pub bytes: Vec<u8>,
+    source_map: OnceLock<Option<SourceMap>>,
 }
 
 impl Input {
     pub fn read(path: &Path) -> Outcome<Self> {
-        Ok(Self { path: path.to_owned(), bytes: files::read(path)? })
+        Ok(Self { path: path.to_owned(), bytes: files::read(path)?, source_map: OnceLock::new() })
     }
 
-    /// The module in the file.
-    pub fn module(&self, _environment: Environment) -> Outcome<Module<'_>> {
+    pub fn is_text(&self) -> bool {
+        !Module::is_binary(&self.bytes)
+    }
+
+    /// The module in the file. Text gets the version of `environment`, or without one, of its header.
+    pub fn module(&self, environment: impl Into<Option<Environment>>) -> Outcome<Module<'_>> {
+        if self.is_text() {
+            let options = AssembleOptions { environment: environment.into(), ..AssembleOptions::default() };
+            return text::assemble(&self.bytes, &options).map_err(|errors| bad_text(&self.path, &errors));
+        }
         Module::from_bytes(&self.bytes).map_err(|error| Failure::invalid(&self.path, error))
     }
+
+    /// Lines and names, if the file is text. The first call assembles it again, so ask only to report.
+    pub fn source_map(&self) -> Option<&SourceMap> {
+        let assemble = || text::assemble_with_map(&self.bytes, &AssembleOptions::default()).ok();
+        self.source_map.get_or_init(|| Some(self.is_text().then(assemble)??.1)).as_ref()
+    }
+}
+
+/// Every error, each with its place and its source line marked.
+pub fn bad_text(path: &Path, errors: &Errors) -> Failure {
+    let path = shown(path);
+    let describe = |error: &text::Error| format!("{path}:{error}\n{}", error.marked_line());
+    Failure::Invalid(errors.0.iter().map(describe).collect::<Vec<_>>().join("\nerror: "))
 }

@@ -1,5 +1,7 @@
 //! The `spirvkit` program: arguments in, results out.
 
+mod assemble;
+mod disassemble;
 mod failure;
 mod files;
 mod input;
@@ -19,11 +21,19 @@ struct Program {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Assemble text into a binary module
+    As(assemble::Arguments),
+    /// Disassemble a module into text
+    Dis(disassemble::Arguments),
+}
 
 impl Command {
     fn run(self) -> Outcome {
-        match self {}
+        match self {
+            Self::As(arguments) => arguments.run(),
+            Self::Dis(arguments) => arguments.run(),
+        }
     }
 }
 

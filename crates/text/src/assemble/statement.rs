@@ -1,0 +1,218 @@
+//! Parsing one instruction after another, and going on after a mistake.
+
+use std::ops::Range;
+
+use spirvkit_core::limits::MAX_INSTRUCTION_WORDS;
+use spirvkit_core::spec::{Entry, Op};
+use spirvkit_core::{Context, Id, Instruction};
+
+use super::Assembler;
+use super::error::{Fault, Step, names_in, nearest, quoted};
+use super::lexer::Lexer;
+use crate::number::{FloatFormat, NumberType};
+
+/// A token that names a result, kept until the result's place among the words comes.
+#[derive(Clone, Copy)]
+pub(super) struct ResultName<'t> {
+    pub token: &'t [u8],
+    pub start: usize,
+}
+
+pub(super) struct Parser<'a, 't> {
+    pub module: &'a mut Assembler,
+    pub lexer: Lexer<'t>,
+    /// Where the instruction in hand starts among the words.
+    pub first_word: usize,
+    pub result: Option<ResultName<'t>>,
+}
+
+impl<'a, 't> Parser<'a, 't> {
+    pub fn new(module: &'a mut Assembler, lexer: Lexer<'t>) -> Self {
+        Self { module, lexer, first_word: 0, result: None }
+    }
+
+    pub fn statements(&mut self, text: &[u8]) {
+        while !self.lexer.is_at_end() {
+            let start = self.lexer.start;
+            (self.first_word, self.result) = (self.module.words.len(), None);
+            if let Err(fault) = self.statement() {
+                self.recover(text, start, *fault);
+            } else if let Some(map) = &mut self.module.map {
+                map.add_statement(self.first_word, start..self.lexer.previous_end);
+            }
+        }
+    }
+
+    #[cold]
+    fn recover(&mut self, text: &[u8], start: usize, fault: Fault) {
+        let blamed = if fault.span.is_empty() { start } else { fault.span.start.max(start) };
+        if !fault.message.is_empty() {
+            self.module.errors.push(self.module.cursor.locate(text, fault));
+        }
+        let result = self.result.and_then(|name| self.module.ids.resolve(&name.token[1..]).ok());
+        self.module.broken.extend(result);
+        while self.lexer.start <= blamed && !self.lexer.is_at_end() || !self.lexer.is_past_instruction() {
+            self.lexer.advance();
+        }
+    }
+
+    #[cold]
+    pub fn expected(&self, what: impl std::fmt::Display) -> Box<Fault> {
+        let end = self.lexer.previous_end;
+        let span = if self.lexer.is_at_end() { end..end } else { self.lexer.span() };
+        Fault::new(span, format_args!("expected {what}, but found {}", quoted(self.lexer.token)))
+    }
+
+    #[inline(always)]
+    fn punctuation(&mut self, mark: u8) -> Step {
+        if self.lexer.token != [mark] {
+            return Err(self.expected(format_args!("`{}`", char::from(mark))));
+        }
+        self.lexer.advance();
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn statement(&mut self) -> Step {
+        match self.lexer.token {
+            [b'!', ..] => return self.raw_operands(),
+            [b'%', ..] => {
+                if !self.lexer.is_past_instruction() {
+                    return Err(self.stray_token());
+                }
+                self.result = Some(ResultName { token: self.lexer.token, start: self.lexer.start });
+                self.lexer.advance();
+                self.punctuation(b'=')?;
+            }
+            _ => {}
+        }
+        let Some(entry) = Op::table().named(self.lexer.token) else { return self.unnamed_instruction() };
+        let opcode = self.lexer.span();
+        if Op(entry.value).shape().has_result() != self.result.is_some() {
+            return Err(self.wrong_result(entry));
+        }
+        self.lexer.advance();
+        self.module.words.push(0);
+        self.operands(entry)?;
+        let count = self.module.words.len() - self.first_word;
+        if count > MAX_INSTRUCTION_WORDS {
+            let message =
+                format_args!("this instruction has {count} words, past the limit of {MAX_INSTRUCTION_WORDS}");
+            return Err(Fault::new(opcode, message));
+        }
+        self.module.words[self.first_word] = Instruction::first_word(Op(entry.value), count);
+        self.record(opcode)
+    }
+
+    #[cold]
+    fn stray_token(&self) -> Box<Fault> {
+        self.expected("a new instruction")
+    }
+
+    #[cold]
+    fn wrong_result(&self, entry: &Entry) -> Box<Fault> {
+        let name = entry.name;
+        match self.result {
+            Some(ResultName { token, start }) => {
+                Fault::new(start..start + token.len(), format_args!("{name} has no result to name"))
+            }
+            None => {
+                Fault::new(self.lexer.span(), format_args!("{name} has a result: write `%name = {name}`"))
+            }
+        }
+    }
+
+    /// `OpUnknown(opcode, word count) operands`, or a mistake.
+    #[cold]
+    fn unnamed_instruction(&mut self) -> Step {
+        let (token, span) = (self.lexer.token, self.lexer.span());
+        if token != b"OpUnknown" {
+            let fault = match token {
+                [b'O', b'p', ..] => Fault::new(span, format_args!("{} is not an opcode", quoted(token))),
+                _ if self.result.is_some() => self.expected("an opcode"),
+                _ => self.stray_token(),
+            };
+            return Err(fault.suggesting(nearest(token, names_in(Op::table()))));
+        }
+        if self.result.is_some() {
+            return Err(Fault::new(span, "OpUnknown takes its result among its operands, not before `=`"));
+        }
+        self.lexer.advance();
+        let opcode = self.half_word_after(b'(')?;
+        let count = self.half_word_after(b',')?;
+        self.punctuation(b')')?;
+        if count == 0 {
+            return Err(Fault::new(span, "a word count is at least 1, for the opcode's own word"));
+        }
+        self.module.words.push(count << 16 | opcode);
+        while self.module.words.len() - self.first_word < count as usize {
+            if self.lexer.is_past_instruction() {
+                return Err(Fault::new(
+                    span,
+                    format_args!("this instruction has fewer than its {count} words"),
+                ));
+            }
+            self.raw_operand()?;
+        }
+        Ok(())
+    }
+
+    fn half_word_after(&mut self, mark: u8) -> Step<u32> {
+        self.punctuation(mark)?;
+        let value = self.number(NumberType::Integer { width: 16, signed: false }, 0)?;
+        self.lexer.advance();
+        Ok(value as u32)
+    }
+
+    /// Notes what later instructions need to know of the one just parsed.
+    #[inline(always)]
+    fn record(&mut self, opcode: Range<usize>) -> Step {
+        let module = &mut *self.module;
+        let instruction = Instruction::new(&module.words[self.first_word..], 0, Context::None);
+        let op = instruction.op();
+        if op.shape().has_result_type() {
+            let known = &mut module.value_types[instruction.id(2)];
+            if *known == 0 {
+                *known = instruction.word(1);
+            }
+        } else if op.is_type() {
+            check_number_type(instruction).map_err(|message| Fault::new(opcode, message))?;
+            if module.types.insert(instruction.id(1), NumberType::declared_by(instruction)).is_some() {
+                return Err(self.defined_twice("a type"));
+            }
+        } else if op == Op::ExtInstImport
+            && module.imports.insert(instruction.id(1), Context::of_import(instruction.string(2))).is_some()
+        {
+            return Err(self.defined_twice("an import"));
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn defined_twice(&self, what: &str) -> Box<Fault> {
+        let ResultName { token, start } =
+            self.result.unwrap_or(ResultName { token: b"", start: self.lexer.start });
+        Fault::new(start..start + token.len(), format_args!("{} already names {what}", quoted(token)))
+    }
+
+    /// A mistake in the token in hand, unless it only follows from one in the definition of `cause`.
+    #[cold]
+    pub fn fault_through(&self, cause: &[Id], message: &str) -> Box<Fault> {
+        let is_known = cause.iter().any(|id| self.module.broken.contains(id));
+        Fault::new(self.lexer.span(), if is_known { "" } else { message })
+    }
+}
+
+fn check_number_type(instruction: Instruction<'_>) -> Result<(), String> {
+    match (instruction.op(), instruction.words().len()) {
+        (Op::TypeInt, 4) | (Op::TypeFloat, 3) => Ok(()),
+        (Op::TypeFloat, 4) => match instruction.get(3).and_then(FloatFormat::encoded) {
+            Some(format) if format.width() != instruction.word(2) => {
+                Err(format!("this encoding is {} bits wide, not {}", format.width(), instruction.word(2)))
+            }
+            _ => Ok(()),
+        },
+        (op @ (Op::TypeInt | Op::TypeFloat), count) => Err(format!("{op} cannot have {count} words")),
+        _ => Ok(()),
+    }
+}

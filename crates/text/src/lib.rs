@@ -1,0 +1,19 @@
+//! SPIR-V as text: the assembler, the disassembler, and a printer for diagnostics.
+//!
+//! ```
+//! use spirvkit_text::{AssembleOptions, Printer, assemble};
+//!
+//! let module = assemble("%t = OpTypeInt 32 0\n%c = OpConstant %t 7", &AssembleOptions::default())?;
+//! let printer = Printer::new(&module);
+//! assert_eq!(printer.instruction(module.instruction(1)), "%uint_7 = OpConstant %uint 7");
+//! # Ok::<(), spirvkit_text::Errors>(())
+//! ```
+
+mod assemble;
+mod directive;
+mod disassemble;
+mod interner;
+mod number;
+
+pub use assemble::{AssembleOptions, Error, Errors, SourceMap, assemble, assemble_with_map};
+pub use disassemble::{DisassembleOptions, Printer, disassemble, disassemble_to};

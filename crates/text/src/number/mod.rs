@@ -1,0 +1,165 @@
+//! Numeric literals, to text and back.
+
+mod float;
+
+pub(crate) use float::FloatFormat;
+use spirvkit_core::Instruction;
+use spirvkit_core::spec::Op;
+
+/// The type of a literal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum NumberType {
+    Integer {
+        width: u32,
+        signed: bool,
+    },
+    /// Without a format, its literals have no text but their words.
+    Float {
+        width: u32,
+        format: Option<FloatFormat>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum NumberError {
+    Syntax,
+    Range,
+    Negative,
+    Inexact,
+    Unsupported,
+}
+
+impl NumberType {
+    pub const U32: Self = Self::Integer { width: 32, signed: false };
+    pub const I32: Self = Self::Integer { width: 32, signed: true };
+    pub const F32: Self = Self::Float { width: 32, format: Some(FloatFormat::Single) };
+
+    /// The type that `instruction` declares, if it is a scalar number.
+    pub fn declared_by(instruction: Instruction<'_>) -> Option<Self> {
+        let width = instruction.word(2);
+        match instruction.op() {
+            Op::TypeInt => Some(Self::Integer { width, signed: instruction.word(3) != 0 }),
+            Op::TypeFloat => Some(Self::Float { width, format: FloatFormat::of(width, instruction.get(3)) }),
+            _ => None,
+        }
+    }
+
+    pub fn word_count(self) -> usize {
+        let (Self::Integer { width, .. } | Self::Float { width, .. }) = self;
+        width.div_ceil(32) as usize
+    }
+
+    /// Whether its literals can be written as numbers.
+    pub fn has_text(self) -> bool {
+        matches!(self, Self::Integer { width: 1..=64, .. } | Self::Float { format: Some(_), .. })
+    }
+
+    /// The bits of a literal; those of a signed integer are extended to all 64.
+    pub fn parse(self, text: &[u8]) -> Result<u64, NumberError> {
+        match self {
+            Self::Integer { width: width @ 1..=64, signed } => parse_integer(text, width, signed),
+            Self::Float { format: Some(format), .. } => format.parse(text),
+            _ => Err(NumberError::Unsupported),
+        }
+    }
+
+    /// Appends the text of a literal of a type that [has one](Self::has_text).
+    pub fn write(self, bits: u64, out: &mut Vec<u8>) {
+        match self {
+            Self::Float { format: Some(format), .. } => format.write(bits, out),
+            Self::Integer { width, signed: true } => {
+                let value = if width <= 32 { i64::from(bits as i32) } else { bits as i64 };
+                if value < 0 {
+                    out.push(b'-');
+                }
+                write_decimal(value.unsigned_abs(), out);
+            }
+            _ => write_decimal(bits, out),
+        }
+    }
+}
+
+impl std::fmt::Display for NumberType {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match *self {
+            Self::Integer { width, signed: true } => write!(f, "signed {width}-bit integer"),
+            Self::Integer { width, signed: false } => write!(f, "unsigned {width}-bit integer"),
+            Self::Float { width, .. } => write!(f, "{width}-bit float"),
+        }
+    }
+}
+
+/// Whether `text` is negative, and the rest of it.
+fn split_sign(text: &[u8]) -> (bool, &[u8]) {
+    match text {
+        [b'-', rest @ ..] => (true, rest),
+        [b'+', rest @ ..] | rest => (false, rest),
+    }
+}
+
+/// An integer as C writes it. Unsigned hexadecimal is a bit pattern, even for a signed type.
+#[inline]
+fn parse_integer(text: &[u8], width: u32, signed: bool) -> Result<u64, NumberError> {
+    let (negative, digits) = split_sign(text);
+    let (radix, digits) = match digits {
+        [b'0', b'x' | b'X', rest @ ..] => (16, rest),
+        [b'0', _, ..] => (8, digits),
+        _ => (10, digits),
+    };
+    if digits.is_empty() {
+        return Err(NumberError::Syntax);
+    }
+    let magnitude = digits.iter().try_fold(0u64, |value, &digit| {
+        let digit = char::from(digit).to_digit(radix).ok_or(NumberError::Syntax)?;
+        value
+            .checked_mul(radix.into())
+            .and_then(|value| value.checked_add(digit.into()))
+            .ok_or(NumberError::Range)
+    })?;
+    let unused = 64 - width;
+    let all_ones = u64::MAX >> unused;
+    let (limit, value) = match (signed, negative) {
+        (false, true) => return Err(NumberError::Negative),
+        (false, false) => (all_ones, magnitude),
+        (true, true) => (all_ones / 2 + 1, magnitude.wrapping_neg()),
+        (true, false) if radix == 16 => (all_ones, ((magnitude << unused) as i64 >> unused) as u64),
+        (true, false) => (all_ones / 2, magnitude),
+    };
+    if magnitude <= limit { Ok(value) } else { Err(NumberError::Range) }
+}
+
+/// The number that `text` spells, if that is exactly how the number is printed.
+#[inline]
+pub(crate) fn canonical_decimal(text: &[u8]) -> Option<u32> {
+    if !matches!(text, [b'0'] | [b'1'..=b'9', ..]) || text.len() > 10 {
+        return None;
+    }
+    let add = |value: u64, &digit: &u8| digit.is_ascii_digit().then(|| value * 10 + u64::from(digit - b'0'));
+    text.iter().try_fold(0, add)?.try_into().ok()
+}
+
+const EIGHT_DIGITS: u64 = 100_000_000;
+
+/// The eight digits of `value`, one a byte with the first lowest, by three rounds of halving.
+#[inline]
+fn spread_digits(value: u64) -> u64 {
+    let fours = (value / 10_000) | (value % 10_000) << 32;
+    let hundreds = ((fours * 10_486) >> 20) & 0x7f_0000_007f;
+    let twos = hundreds | (fours - hundreds * 100) << 16;
+    let tens = ((twos * 103) >> 10) & 0x000f_000f_000f_000f;
+    tens | (twos - tens * 10) << 8
+}
+
+#[inline]
+pub(crate) fn write_decimal(value: u64, out: &mut Vec<u8>) {
+    const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
+    if value >= EIGHT_DIGITS {
+        write_decimal(value / EIGHT_DIGITS, out);
+        return out.extend_from_slice(&(spread_digits(value % EIGHT_DIGITS) | ZEROS).to_le_bytes());
+    }
+    let digits = spread_digits(value);
+    let leading_zeros = (digits | 1 << 56).trailing_zeros() / 8;
+    let end = out.len() + 8 - leading_zeros as usize;
+    out.extend_from_slice(&((digits | ZEROS) >> (8 * leading_zeros)).to_le_bytes());
+    out.truncate(end);
+}
