@@ -12,3 +12,6 @@ pub const MAX_EVALUATED_COMPONENTS: u32 = 1024;
 /// The longest friendly name made from other ids' names. An id whose name would be longer shows as
 /// its number, so that deeply nested types cannot make the text grow faster than the module.
 pub const MAX_DERIVED_NAME_BYTES: usize = 4096;
+
+/// The most arrays and pointers within each other that reflection follows from one type.
+pub const MAX_REFLECTED_NESTING: usize = 255;

@@ -4,5 +4,7 @@
 //! behind the cargo feature of the same name.
 
 pub use spirvkit_core::*;
+#[cfg(feature = "reflect")]
+pub use spirvkit_reflect as reflect;
 #[cfg(feature = "text")]
 pub use spirvkit_text as text;

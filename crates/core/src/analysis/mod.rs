@@ -9,6 +9,7 @@ mod forest;
 mod layout;
 mod lists;
 mod loops;
+mod names;
 mod reachable;
 mod uses;
 
@@ -20,5 +21,6 @@ pub use dominators::Dominators;
 pub use layout::{Layout, LayoutError, LayoutRules, Layouts, MemberLayout};
 pub use lists::Lists;
 pub use loops::Loops;
+pub use names::Names;
 pub use reachable::Reachable;
 pub use uses::{Use, Uses};

@@ -1,0 +1,245 @@
+//! Entry points: their modes, and what they use.
+
+use spirvkit_core::analysis::{Lists, Reachable};
+use spirvkit_core::spec::{Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
+use spirvkit_core::{Id, IdMap, Instruction, LiteralString, Section};
+
+use crate::usage::Usage;
+use crate::variables::Globals;
+use crate::{Access, Argument, Binding, Facts, ReflectError, Variable};
+
+/// A kernel or a shader.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct EntryPoint<'m> {
+    /// The name that the host asks for.
+    pub name: LiteralString<'m>,
+    /// Its stage.
+    pub model: ExecutionModel,
+    /// Its function's result id.
+    pub function: Id,
+    /// Its execution modes.
+    pub modes: Vec<Mode<'m>>,
+    /// The work-group size, if the module fixes one.
+    pub work_group_size: Option<WorkGroupSize>,
+    /// A kernel's arguments.
+    pub arguments: Vec<Argument<'m>>,
+    /// The `Input` variables of its interface: by location, and then those without one.
+    pub inputs: Vec<Variable<'m>>,
+    /// The `Output` variables of its interface, in the same order.
+    pub outputs: Vec<Variable<'m>>,
+    /// The bindings that it, or any function that it calls, refers to; by set and binding.
+    pub bindings: Vec<BindingUse>,
+    /// The variable of the push constant block that it refers to.
+    pub push_constants: Option<Id>,
+    /// The bytes that the `Workgroup` variables which it refers to take together, unless one has no size.
+    /// Memory that the host passes as an argument comes on top.
+    pub local_memory: Option<u64>,
+}
+
+/// One execution mode of an entry point.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Mode<'m> {
+    /// Which mode it is.
+    pub mode: ExecutionMode,
+    /// Its operands.
+    pub operands: &'m [u32],
+    /// Whether the operands are ids, whose values [`Reflection::constant`](crate::Reflection::constant) gives.
+    pub has_ids: bool,
+}
+
+/// The number of invocations in a work-group.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct WorkGroupSize {
+    /// In x, y and z, with specialisation constants worked out.
+    pub size: [u32; 3],
+    /// For each dimension that is a specialisation constant, its `SpecId`.
+    pub spec_ids: [Option<u32>; 3],
+}
+
+/// An entry point's use of a binding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct BindingUse {
+    /// Its place in [`Reflection::bindings`](crate::Reflection::bindings).
+    pub index: usize,
+    /// What the entry point does with it. Asking for its size is neither reading nor writing.
+    pub access: Access,
+}
+
+/// Also notes in `bindings` what the entry points do with them.
+pub(crate) fn entry_points<'m>(
+    facts: &Facts<'m>,
+    globals: &Globals<'m>,
+    bindings: &mut [Binding<'m>],
+) -> Result<Vec<EntryPoint<'m>>, ReflectError> {
+    let module = facts.module;
+    let Usage { calls, own } = Usage::new(module, globals);
+    let reachable = Reachable::new(&calls, own);
+    let places = Places::new(facts, &globals.variables, bindings);
+    let targets = module.section(Section::ExecutionModes);
+    let modes = targets.filter_map(|mode| Some((module.function(mode.id(1))?.index(), mode.index())));
+    let modes = Lists::from_pairs(module.functions().len(), modes);
+
+    let mut entry_points = Vec::with_capacity(1);
+    for declaration in module.section(Section::EntryPoints) {
+        let at = 1 + usize::from(declaration.op() == Op::ConditionalEntryPointINTEL);
+        let (model, id, name) =
+            (declaration.word(at).into(), declaration.id(at + 1), declaration.string(at + 2));
+        let function = module.function(id).ok_or(ReflectError::NotAFunction(id))?;
+        let modes =
+            Vec::from_iter(modes[function.index()].iter().map(|&mode| Mode::new(module.instruction(mode))));
+        let interface = declaration.ids_from(at + 2 + name.word_count());
+        let mut entry_point = EntryPoint {
+            name,
+            model,
+            function: id,
+            work_group_size: WorkGroupSize::new(facts, model, &modes, globals.work_group_size)?,
+            modes,
+            arguments: Argument::all_of(facts, function),
+            inputs: places.variables_among(interface, StorageClass::Input),
+            outputs: places.variables_among(interface, StorageClass::Output),
+            bindings: Vec::new(),
+            push_constants: None,
+            local_memory: None,
+        };
+        entry_point.note_uses(facts, &places, &reachable.from(function.index()), bindings);
+        entry_points.push(entry_point);
+    }
+    Ok(entry_points)
+}
+
+/// Finds variables and bindings by id.
+struct Places<'g, 'm> {
+    variables: &'g [Variable<'m>],
+    /// A variable's place among the variables, and among the bindings.
+    by_id: IdMap<[u32; 2]>,
+}
+
+impl<'g, 'm> Places<'g, 'm> {
+    fn new(facts: &Facts<'m>, variables: &'g [Variable<'m>], bindings: &[Binding<'m>]) -> Self {
+        let mut by_id = facts.module.id_map([u32::MAX; 2]);
+        (0..).zip(variables).for_each(|(place, variable)| by_id[variable.id][0] = place);
+        (0..).zip(bindings).for_each(|(place, binding)| by_id[binding.variable][1] = place);
+        Self { variables, by_id }
+    }
+
+    fn variables_among(&self, ids: &[Id], class: StorageClass) -> Vec<Variable<'m>> {
+        let all = ids.iter().filter_map(|&id| self.variables.get(self.by_id[id][0] as usize));
+        let mut found = Vec::from_iter(all.filter(|variable| variable.storage_class == class).copied());
+        found.sort_unstable_by_key(|found| (found.location.unwrap_or(u32::MAX), found.component, found.id));
+        found.dedup_by_key(|variable| variable.id);
+        found
+    }
+}
+
+impl<'m> EntryPoint<'m> {
+    /// The first execution mode of this sort.
+    pub fn mode(&self, mode: ExecutionMode) -> Option<Mode<'m>> {
+        self.modes.iter().find(|found| found.mode == mode).copied()
+    }
+
+    fn note_uses(
+        &mut self,
+        facts: &Facts<'_>,
+        places: &Places<'_, '_>,
+        uses: &[(u32, Access)],
+        bindings: &mut [Binding<'_>],
+    ) {
+        let runs =
+            uses.chunk_by(|one, next| one.0 == next.0).map(|run| (&places.variables[run[0].0 as usize], run));
+        for (variable, run) in runs.clone() {
+            let index = places.by_id[variable.id][1] as usize;
+            if let Some(binding) = bindings.get_mut(index) {
+                let access =
+                    run.iter().fold(Access::NONE, |all, &(_, access)| all | access) & binding.allowed;
+                *binding.access.get_or_insert_default() |= access;
+                self.bindings.push(BindingUse { index, access });
+            }
+            if variable.storage_class == StorageClass::PushConstant {
+                self.push_constants = Some(variable.id);
+            }
+        }
+        self.bindings.sort_unstable_by_key(|found| found.index);
+        let shared =
+            runs.map(|(variable, _)| variable).filter(|found| found.storage_class == StorageClass::Workgroup);
+        self.local_memory = local_memory(facts, shared);
+    }
+}
+
+/// Places the variables one after another, except that blocks all start at zero
+/// (`SPV_KHR_workgroup_memory_explicit_layout`).
+fn local_memory<'v>(facts: &Facts<'_>, mut variables: impl Iterator<Item = &'v Variable<'v>>) -> Option<u64> {
+    variables.try_fold(0u64, |end, variable| {
+        let layout = facts.layouts.of(variable.type_id).ok()?;
+        if facts.decorations.has(variable.type_id, Decoration::Block) {
+            return Some(end.max(layout.size));
+        }
+        let stated = facts.decorations.value(variable.id, Decoration::Alignment).unwrap_or(1);
+        end.checked_next_multiple_of(layout.alignment.max(stated.into()))?.checked_add(layout.size)
+    })
+}
+
+impl<'m> Mode<'m> {
+    fn new(instruction: Instruction<'m>) -> Self {
+        let has_ids = instruction.op() == Op::ExecutionModeId;
+        Self { mode: instruction.word(2).into(), operands: instruction.words_from(3), has_ids }
+    }
+}
+
+impl WorkGroupSize {
+    /// A `built_in` constant overrides the modes, in every stage that has work-groups.
+    fn new(
+        facts: &Facts<'_>,
+        model: ExecutionModel,
+        modes: &[Mode<'_>],
+        built_in: Option<Instruction<'_>>,
+    ) -> Result<Option<Self>, ReflectError> {
+        use ExecutionModel as Model;
+        let has_groups = matches!(
+            model,
+            Model::GLCompute
+                | Model::Kernel
+                | Model::TaskNV
+                | Model::MeshNV
+                | Model::TaskEXT
+                | Model::MeshEXT
+        );
+        if let Some(vector) = built_in.filter(|_| has_groups) {
+            let (id, value) = (vector.id(2), facts.constants.get(vector.id(2)));
+            return Self::from_dimensions(facts, |at| {
+                let part = match vector.op() {
+                    Op::SpecConstantOp => id,
+                    _ => vector.get(3 + at).unwrap_or(vector.id(3)),
+                };
+                (part, value.and_then(|value| value.element(at as u32)?.bits()))
+            });
+        }
+        for mode in modes {
+            match (mode.mode, <[u32; 3]>::try_from(mode.operands)) {
+                (ExecutionMode::LocalSize, Ok(size)) => return Ok(Some(Self { size, ..Self::default() })),
+                (ExecutionMode::LocalSizeId, Ok(ids)) => {
+                    return Self::from_dimensions(facts, |at| (Id(ids[at]), facts.count(Id(ids[at]))));
+                }
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+
+    fn from_dimensions(
+        facts: &Facts<'_>,
+        dimension: impl Fn(usize) -> (Id, Option<u64>),
+    ) -> Result<Option<Self>, ReflectError> {
+        let mut found = Self::default();
+        for at in 0..3 {
+            let (id, value) = dimension(at);
+            found.size[at] =
+                value.and_then(|value| value.try_into().ok()).ok_or(ReflectError::WorkGroupSize(id))?;
+            found.spec_ids[at] = facts.decorations.value(id, Decoration::SpecId);
+        }
+        Ok(Some(found))
+    }
+}
