@@ -11,6 +11,7 @@ mod lists;
 mod loops;
 mod names;
 mod reachable;
+mod requirements;
 mod uses;
 
 pub use calls::CallGraph;
@@ -23,4 +24,5 @@ pub use lists::Lists;
 pub use loops::Loops;
 pub use names::Names;
 pub use reachable::Reachable;
+pub use requirements::{Extensions, Interfaces, Requirements, Target, Unmet};
 pub use uses::{Use, Uses};

@@ -64,21 +64,24 @@ impl<'g, T: Copy + Ord> Reachable<'g, T> {
 impl<'g> Reachable<'g, Id> {
     /// The module-scope variables that functions name in their instructions.
     pub fn global_variables(module: &Module<'_>, calls: &'g CallGraph) -> Self {
-        const NOT_A_VARIABLE: u32 = 0;
+        let globals = module.section(Section::Globals);
+        let variables = globals.filter(|global| matches!(global.op(), Op::Variable | Op::UntypedVariableKHR));
+        Self::uses_of(module, calls, variables.map(|variable| variable.id(2)))
+    }
+
+    /// Those of `ids` that functions name in their instructions.
+    pub(super) fn uses_of(module: &Module<'_>, calls: &'g CallGraph, ids: impl Iterator<Item = Id>) -> Self {
+        const UNWANTED: u32 = 0;
         const UNUSED: u32 = u32::MAX;
         // Otherwise: one more than the index of the function that used it last.
-        let mut last_user = module.id_map(NOT_A_VARIABLE);
-        for variable in module.section(Section::Globals) {
-            if matches!(variable.op(), Op::Variable | Op::UntypedVariableKHR) {
-                last_user[variable.id(2)] = UNUSED;
-            }
-        }
+        let mut last_user = module.id_map(UNWANTED);
+        ids.for_each(|id| last_user[id] = UNUSED);
         let (mut own, mut used) = (Lists::default(), Vec::new());
         for function in module.functions() {
             let user = function.index() + 1;
             for instruction in function.instructions() {
                 instruction.for_each_use(|_, id| {
-                    if last_user[id] != NOT_A_VARIABLE && last_user[id] != user {
+                    if last_user[id] != UNWANTED && last_user[id] != user {
                         last_user[id] = user;
                         used.push(id);
                     }

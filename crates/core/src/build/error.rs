@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::analysis::Unmet;
 use crate::limits::MAX_INSTRUCTION_WORDS;
 use crate::spec::Op;
 use crate::{Id, OperandError, ReadError};
@@ -41,6 +42,8 @@ pub enum BuildError {
     Cycle(Id),
     /// The module has no memory model, or several that differ.
     MemoryModels(usize),
+    /// The module needs more than its target offers.
+    Unmet(Unmet),
     /// The module is too large to read back.
     Read(ReadError),
 }
@@ -69,6 +72,7 @@ impl fmt::Display for BuildError {
             Self::ZeroInString(text) => write!(f, "the string {text:?} has a zero byte in it"),
             Self::Cycle(id) => write!(f, "{id} is defined in terms of itself"),
             Self::MemoryModels(count) => write!(f, "a module needs one memory model, but has {count}"),
+            Self::Unmet(error) => error.fmt(f),
             Self::Read(error) => error.fmt(f),
         }
     }

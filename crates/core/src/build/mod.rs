@@ -19,6 +19,7 @@
 
 mod blocks;
 mod constants;
+mod declare;
 pub(crate) mod encode;
 mod error;
 mod finish;
@@ -28,6 +29,7 @@ mod structured;
 
 use rustc_hash::FxHashMap;
 
+pub use crate::analysis::{Extensions, Target};
 pub use crate::parameters::*;
 pub use error::BuildError;
 pub use generated::sets;
