@@ -119,6 +119,33 @@ impl Op {
         self.is_constant() && self.name().is_some_and(|name| name.starts_with("OpSpec"))
     }
 
+    /// Whether `OpSpecConstantOp` can do it, given the right version and capabilities.
+    pub const fn is_spec_constant_operation(self) -> bool {
+        const fn within(op: Op, first: Op, last: Op) -> bool {
+            first.0 <= op.0 && op.0 <= last.0
+        }
+        within(self, Op::AccessChain, Op::PtrAccessChain)
+            || within(self, Op::ConvertFToU, Op::ConvertPtrToU)
+            || within(self, Op::ConvertUToPtr, Op::GenericCastToPtr)
+            || within(self, Op::SNegate, Op::FMod)
+            || within(self, Op::LogicalEqual, Op::SLessThanEqual)
+            || within(self, Op::ShiftRightLogical, Op::Not)
+            || matches!(
+                self,
+                Op::InBoundsPtrAccessChain
+                    | Op::VectorShuffle
+                    | Op::CompositeExtract
+                    | Op::CompositeInsert
+                    | Op::Bitcast
+                    | Op::UntypedAccessChainKHR
+                    | Op::UntypedInBoundsAccessChainKHR
+                    | Op::UntypedPtrAccessChainKHR
+                    | Op::UntypedInBoundsPtrAccessChainKHR
+                    | Op::CooperativeMatrixLengthKHR
+                    | Op::CooperativeMatrixLengthNV
+            )
+    }
+
     /// Whether it ends a block by going to another.
     #[inline]
     pub const fn is_branch(self) -> bool {

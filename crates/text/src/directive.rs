@@ -21,9 +21,11 @@ impl Directives {
         let values = |prefix: &'static str| {
             comments.clone().filter_map(move |line| str::from_utf8(line).ok()?.strip_prefix(prefix))
         };
-        Self {
-            version: values(VERSION).find_map(|value| value.parse().ok()),
-            kept_bound: values(KEEP_IDS).find_map(|value| value.parse().ok()),
-        }
+        let kept_bound = values(KEEP_IDS).find_map(|value| value.parse().ok());
+        let mut versions = values(VERSION).filter_map(|value| value.split_whitespace().next()?.parse().ok());
+        // Only the text of a module from a newer compiler may name a newer version.
+        let is_allowed =
+            |version: &Version| kept_bound.is_some() || (Version::V1_0..=Version::LATEST).contains(version);
+        Self { version: versions.find(is_allowed), kept_bound }
     }
 }

@@ -12,8 +12,10 @@
 mod assemble;
 mod directive;
 mod disassemble;
+mod hex;
 mod interner;
 mod number;
 
-pub use assemble::{AssembleOptions, Error, Errors, SourceMap, assemble, assemble_with_map};
-pub use disassemble::{DisassembleOptions, Printer, disassemble, disassemble_to};
+pub use assemble::{AssembleOptions, Error, Errors, SourceMap, assemble, assemble_from, assemble_with_map};
+pub use disassemble::{Damage, DisassembleOptions, Disassembler, Printer, disassemble};
+pub use hex::read_hex_dump;

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use spirvkit::Environment;
 use spirvkit::text::{self, AssembleOptions};
 
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 use crate::files;
-use crate::input::{Input, bad_text};
+use crate::input::bad_text;
 
 #[derive(clap::Args)]
 #[command(version, args_override_self = true)]
@@ -30,9 +30,9 @@ impl Arguments {
     pub fn run(self) -> Outcome {
         let options =
             AssembleOptions { environment: self.target_env, preserve_numeric_ids: self.preserve_numeric_ids };
-        let input = Input::read(&self.file)?;
-        let module =
-            text::assemble(&input.bytes, &options).map_err(|errors| bad_text(&self.file, &errors))?;
-        files::write(&self.output, module.bytes())
+        let words = text::assemble_from(files::open(&self.file)?, &options)
+            .map_err(|error| Failure::io("read", &self.file, error))?
+            .map_err(|errors| bad_text(&self.file, &errors))?;
+        files::write(&self.output, bytemuck::cast_slice(&words))
     }
 }

@@ -1,10 +1,12 @@
 //! `spirvkit dis`.
 
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use spirvkit::text::{self, DisassembleOptions};
+use spirvkit::text::{DisassembleOptions, Disassembler};
+use spirvkit::{Environment, Module, ReadError};
 
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome, shown, tell};
 use crate::files;
 use crate::input::Input;
 
@@ -26,14 +28,77 @@ pub struct Arguments {
     /// Show ids as numbers, not as friendly names
     #[arg(long)]
     raw_id: bool,
+    /// Indent blocks by their nesting in structured control flow
+    #[arg(long)]
+    nested_indent: bool,
+    /// Show blocks in the order of their structure, not of the module
+    #[arg(long)]
+    reorder_blocks: bool,
+    /// Show each instruction's offset in bytes
+    #[arg(long)]
+    offsets: bool,
+    /// Add section titles, and show decorations beside their targets
+    #[arg(long)]
+    comment: bool,
+    /// Colour standard output even if it is not a terminal
+    #[arg(long, overrides_with = "no_color")]
+    color: bool,
+    /// Do not colour, even on a terminal
+    #[arg(long)]
+    no_color: bool,
+    /// Show instructions with unknown values as OpUnknown, without protecting the ids in them
+    #[arg(long)]
+    handle_unknown_opcodes: bool,
+    /// The environment to assemble for, if the input is text
+    #[arg(long, value_name = "ENV")]
+    target_env: Option<Environment>,
 }
 
 impl Arguments {
     pub fn run(self) -> Outcome {
-        let input = Input::read(&self.file)?;
-        let module = input.module(None)?;
-        let options =
-            DisassembleOptions { raw_ids: self.raw_id, no_header: self.no_header, no_indent: self.no_indent };
-        files::write(&self.output, text::disassemble(&module, &options).as_bytes())
+        let mut input = Input::read(&self.file)?;
+        let length = input.bytes.len();
+        let has_stray_bytes = length % 4 != 0 && Module::is_binary(&input.bytes);
+        if has_stray_bytes {
+            input.bytes.truncate(length - length % 4);
+        }
+        let (module, framing) = Module::salvage(input.words(self.target_env)?)
+            .map_err(|error| Failure::invalid(&self.file, error))?;
+        let disassembler = Disassembler::new(&module, &self.options());
+        let mut damage: Vec<_> = disassembler.damage().iter().map(ToString::to_string).collect();
+        damage.extend(framing.map(|error| error.to_string()));
+        damage.extend(
+            has_stray_bytes.then(|| format!("word {}: {}", length / 4, ReadError::PartialWord(length))),
+        );
+        let write = || files::write_with(&self.output, |output| disassembler.write_to(output));
+        if damage.is_empty() {
+            return write();
+        }
+        if files::would_replace(&self.output) {
+            damage.push(format!(
+                "{} is left as it was; without -o, all that can be read is shown",
+                shown(&self.output)
+            ));
+        } else if let Err(failure @ Failure::Usage(_)) = write() {
+            return Err(failure);
+        }
+        let path = shown(&self.file);
+        damage.iter().for_each(|error| tell(format_args!("error: {path}: {error}")));
+        Err(Failure::Reported)
+    }
+
+    fn options(&self) -> DisassembleOptions {
+        let wants_color = self.color || !self.no_color && io::stdout().is_terminal();
+        DisassembleOptions {
+            raw_ids: self.raw_id,
+            no_header: self.no_header,
+            no_indent: self.no_indent,
+            nested_indent: self.nested_indent,
+            reorder_blocks: self.reorder_blocks,
+            offsets: self.offsets,
+            comments: self.comment,
+            color: wants_color && files::is_standard_stream(&self.output),
+            handle_unknown_opcodes: self.handle_unknown_opcodes,
+        }
     }
 }

@@ -1,10 +1,11 @@
-//! A file that a command reads a module from: a binary, or assembly text.
+//! A file that a command reads a module from: a binary, a hex dump or assembly text.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use spirvkit::text::{self, AssembleOptions, Errors, SourceMap};
-use spirvkit::{Environment, Module};
+use spirvkit::{Environment, Module, words_from_bytes};
 
 use crate::failure::{Failure, Outcome, shown};
 use crate::files;
@@ -20,17 +21,28 @@ impl Input {
         Ok(Self { path: path.to_owned(), bytes: files::read(path)?, source_map: OnceLock::new() })
     }
 
+    /// Whether the file is other than a binary, be that whole or not. Only UTF-16 text has zero bytes.
     pub fn is_text(&self) -> bool {
-        !Module::is_binary(&self.bytes)
+        let is_utf16 = matches!(self.bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
+        is_utf16 || !(Module::is_binary(&self.bytes) || self.bytes.iter().take(32).any(|&byte| byte == 0))
     }
 
-    /// The module in the file. Text gets the version of `environment`, or without one, of its header.
-    pub fn module(&self, environment: impl Into<Option<Environment>>) -> Outcome<Module<'_>> {
-        if self.is_text() {
-            let options = AssembleOptions { environment: environment.into(), ..AssembleOptions::default() };
-            return text::assemble(&self.bytes, &options).map_err(|errors| bad_text(&self.path, &errors));
+    /// The words in the file. Text gets the version of `environment`, or without one, of its header.
+    pub fn words(&self, environment: Option<Environment>) -> Outcome<Cow<'_, [u32]>> {
+        if !self.is_text() {
+            return words_from_bytes(&self.bytes).map_err(|error| Failure::invalid(&self.path, error));
         }
-        Module::from_bytes(&self.bytes).map_err(|error| Failure::invalid(&self.path, error))
+        let options = AssembleOptions { environment, ..AssembleOptions::default() };
+        text::read_hex_dump(&self.bytes)
+            .unwrap_or_else(|| text::assemble(&self.bytes, &options).map(Module::into_words))
+            .map(Cow::Owned)
+            .map_err(|errors| bad_text(&self.path, &errors))
+    }
+
+    /// The module that [`Self::words`] make.
+    pub fn module(&self, environment: impl Into<Option<Environment>>) -> Outcome<Module<'_>> {
+        Module::from_words(self.words(environment.into())?)
+            .map_err(|error| Failure::invalid(&self.path, error))
     }
 
     /// Lines and names, if the file is text. The first call assembles it again, so ask only to report.

@@ -24,6 +24,10 @@ pub struct Error {
 }
 
 impl Error {
+    pub(crate) fn at(text: &[u8], span: Range<usize>, message: impl fmt::Display) -> Self {
+        Cursor::default().locate(text, *Fault::new(span, message))
+    }
+
     /// Two lines: the numbered source line, and carets under the mistake.
     pub fn marked_line(&self) -> String {
         let harmless = |c: char| if c.is_control() && c != '\t' { char::REPLACEMENT_CHARACTER } else { c };
@@ -88,7 +92,7 @@ impl Fault {
 /// Finds the lines and columns of offsets that come in rising order.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Cursor {
-    pub offset: usize,
+    offset: usize,
     lines: usize,
     columns: usize,
 }
@@ -107,6 +111,12 @@ impl Cursor {
         }
         self.columns += passed.iter().filter(|&&byte| byte & 0xc0 != 0x80).count();
         self.lines + 1
+    }
+
+    /// Counts offsets from `length` on, because the text before that is dropped.
+    pub fn forget(&mut self, text: &[u8], length: usize) {
+        self.advance(text, length);
+        self.offset -= length;
     }
 
     pub fn locate(&mut self, text: &[u8], fault: Fault) -> Error {
@@ -131,7 +141,7 @@ impl Cursor {
 }
 
 /// A token for a message: in backquotes, cut short, and with control characters escaped.
-pub(super) fn quoted(token: &[u8]) -> String {
+pub(crate) fn quoted(token: &[u8]) -> String {
     const LONGEST: usize = 60;
     if token.is_empty() {
         return "the end of the text".into();

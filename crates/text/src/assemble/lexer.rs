@@ -13,6 +13,8 @@ pub(super) struct Lexer<'t> {
     /// Where the token before it ended.
     pub previous_end: usize,
     next: usize,
+    /// Whether the text is only a part, which ends with a line.
+    pub is_partial: bool,
 }
 
 const fn each_byte(byte: u8) -> u64 {
@@ -32,7 +34,7 @@ fn ends_word(byte: u8) -> bool {
 
 impl<'t> Lexer<'t> {
     pub fn new(text: &'t [u8], start: usize) -> Self {
-        let mut lexer = Self { text, token: &[], start, previous_end: start, next: start };
+        let mut lexer = Self { text, token: &[], start, previous_end: start, next: start, is_partial: false };
         lexer.next = lexer.skip_blanks(start);
         lexer.advance();
         lexer
@@ -59,8 +61,17 @@ impl<'t> Lexer<'t> {
 
     #[inline(always)]
     fn is_before_equals(&self) -> bool {
-        self.text.get(self.next) == Some(&b'=')
-            && self.text.get(self.next + 1).is_none_or(|&byte| ends_word(byte))
+        match self.text.get(self.next) {
+            Some(b'=') => self.text.get(self.next + 1).is_none_or(|&byte| ends_word(byte)),
+            Some(_) => false,
+            None => self.is_partial,
+        }
+    }
+
+    /// Whether the rest of the text could change the meaning of the tokens so far.
+    #[inline(always)]
+    pub fn is_starved(&self) -> bool {
+        self.next == self.text.len() && self.is_partial
     }
 
     #[inline(always)]

@@ -8,8 +8,11 @@ mod source_map;
 mod statement;
 
 use std::borrow::Cow;
+use std::io::{self, Read};
+use std::mem::take;
 
-use error::{Cursor, Fault};
+use error::Cursor;
+pub(crate) use error::quoted;
 pub use error::{Error, Errors};
 use ids::Ids;
 pub(crate) use ids::is_name_byte;
@@ -17,7 +20,7 @@ use lexer::Lexer;
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use source_map::SourceMap;
 use spirvkit_core::spec::Version;
-use spirvkit_core::{Context, Environment, Header, Id, IdMap, Module, ReadError};
+use spirvkit_core::{Context, Environment, Header, Id, IdMap, Module};
 use statement::Parser;
 
 use crate::directive::Directives;
@@ -36,7 +39,7 @@ pub struct AssembleOptions {
 /// Assembles text: UTF-8, or UTF-16 with a byte-order mark. Bytes in strings pass through.
 pub fn assemble(text: impl AsRef<[u8]>, options: &AssembleOptions) -> Result<Module<'static>, Errors> {
     let text = decode(text.as_ref());
-    Assembler::run(&text, options, None).into_module(&text).map(|(module, _)| module)
+    read_module(Assembler::new(&text, text.len(), options).finish(&text, 0)?)
 }
 
 /// Like [`assemble`], and also tells where each instruction and id was written.
@@ -45,9 +48,73 @@ pub fn assemble_with_map(
     options: &AssembleOptions,
 ) -> Result<(Module<'static>, SourceMap), Errors> {
     let text = decode(text.as_ref());
-    let (module, map) = Assembler::run(&text, options, Some(SourceMap::default())).into_module(&text)?;
-    let map = map.unwrap_or_default().finish(&text, &module);
+    let mut assembler =
+        Assembler { map: Some(SourceMap::default()), ..Assembler::new(&text, text.len(), options) };
+    let module = read_module(assembler.finish(&text, 0)?)?;
+    let map = assembler.map.unwrap_or_default().finish(&text, &module);
     Ok((module, map))
+}
+
+/// Assembles text as it is read, holding little of it at a time.
+///
+/// It gives words, not a [`Module`], because immediates can write words that no module has.
+pub fn assemble_from(reader: impl Read, options: &AssembleOptions) -> io::Result<Result<Vec<u32>, Errors>> {
+    assemble_in_parts(reader, options, PART_BYTES)
+}
+
+/// Small enough to stay in the processor's cache.
+const PART_BYTES: usize = 128 << 10;
+
+fn assemble_in_parts(
+    mut reader: impl Read,
+    options: &AssembleOptions,
+    part_bytes: usize,
+) -> io::Result<Result<Vec<u32>, Errors>> {
+    let mut text = Vec::with_capacity(2 * part_bytes);
+    // Reading at least as much as is held keeps the cost linear when an instruction spans many parts.
+    let mut read_part = |text: &mut Vec<u8>| {
+        let wanted = part_bytes.max(text.len());
+        reader.by_ref().take(wanted as u64).read_to_end(text).map(|count| count == wanted)
+    };
+    let whole_lines = |text: &[u8]| memchr::memrchr(b'\n', text).map_or(0, |last| last + 1);
+    let mut has_more = read_part(&mut text)?;
+    while has_more && !can_start_early(&text[..whole_lines(&text)], options) {
+        has_more = read_part(&mut text)?;
+    }
+    if !has_more {
+        let text = decode(&text);
+        return Ok(Assembler::new(&text, text.len(), options).finish(&text, 0));
+    }
+    let (mut assembler, mut start) = (Assembler::new(&text, USUAL_LARGEST_TEXT, options), 0);
+    while has_more {
+        let part = &text[..whole_lines(&text).max(start)];
+        let mut lexer = Lexer::new(part, start);
+        lexer.is_partial = true;
+        start = Parser::new(&mut assembler, lexer).statements(part);
+        let done = whole_lines(&text[..start]);
+        assembler.cursor.forget(&text, done);
+        text.drain(..done);
+        start -= done;
+        has_more = read_part(&mut text)?;
+    }
+    Ok(assembler.finish(&text, start))
+}
+
+/// Tables are sized for this when the text's length is unknown. Pages that stay unused cost nothing.
+const USUAL_LARGEST_TEXT: usize = 64 << 20;
+
+/// Whether the text's first lines hold all the directives, and nothing needs the whole text at once.
+fn can_start_early(lines: &[u8], options: &AssembleOptions) -> bool {
+    !options.preserve_numeric_ids
+        && encoding_rs::Encoding::for_bom(lines).is_none()
+        && !Lexer::new(lines, 0).is_at_end()
+        && Directives::read(lines).kept_bound.is_none()
+}
+
+fn read_module(words: Vec<u32>) -> Result<Module<'static>, Errors> {
+    Module::from_words(words).map_err(|error| {
+        Errors(vec![Error::at(b"", 0..0, format_args!("the raw words do not make a module: {error}"))])
+    })
 }
 
 /// Text without a byte-order mark stays as it is, because strings need not be UTF-8.
@@ -75,37 +142,36 @@ struct Assembler {
 }
 
 impl Assembler {
-    fn run(text: &[u8], options: &AssembleOptions, map: Option<SourceMap>) -> Self {
-        let directives = Directives::read(text);
-        let version = options.environment.map(Environment::spirv_version).or(directives.version);
+    /// `head` is the start of the text; all of it, if numeric ids are kept.
+    fn new(head: &[u8], text_bytes: usize, options: &AssembleOptions) -> Self {
+        let directives = Directives::read(head);
+        let expected_ids = text_bytes / 8;
         let mut assembler = Self {
-            words: Vec::with_capacity(text.len() / 8),
-            ids: Ids::new(text.len() / 8),
+            words: Vec::with_capacity(text_bytes / 8),
+            ids: Ids::new(expected_ids),
             types: FxHashMap::default(),
-            value_types: IdMap::new(text.len() / 8, 0),
+            value_types: IdMap::new(expected_ids, 0),
             imports: FxHashMap::default(),
             broken: FxHashSet::default(),
             errors: Vec::new(),
             cursor: Cursor::default(),
-            map,
+            map: None,
         };
+        let version = options.environment.map(Environment::spirv_version).or(directives.version);
         assembler.words.extend(Header::new(version.unwrap_or(Version::LATEST), 0).words());
         if options.preserve_numeric_ids || directives.kept_bound.is_some() {
-            assembler.ids.keep_numbers(text, directives.kept_bound.unwrap_or(0));
+            assembler.ids.keep_numbers(head, directives.kept_bound.unwrap_or(0));
         }
-        Parser::new(&mut assembler, Lexer::new(text, 0)).statements(text);
-        assembler.words[3] = assembler.ids.bound;
+        if head.is_empty() {
+            assembler.errors.push(Error::at(head, 0..0, "the text is empty"));
+        }
         assembler
     }
 
-    fn into_module(self, text: &[u8]) -> Result<(Module<'static>, Option<SourceMap>), Errors> {
-        if !self.errors.is_empty() {
-            return Err(Errors(self.errors));
-        }
-        let unreadable = |error: ReadError| {
-            let fault = Fault::new(0..0, format_args!("the raw words do not make a module: {error}"));
-            Errors(vec![Cursor::default().locate(text, *fault)])
-        };
-        Ok((Module::from_words(self.words).map_err(unreadable)?, self.map))
+    /// Assembles the last of the text, which starts at `start`.
+    fn finish(&mut self, text: &[u8], start: usize) -> Result<Vec<u32>, Errors> {
+        Parser::new(self, Lexer::new(text, start)).statements(text);
+        self.words[3] = self.ids.bound;
+        if self.errors.is_empty() { Ok(take(&mut self.words)) } else { Err(Errors(take(&mut self.errors))) }
     }
 }

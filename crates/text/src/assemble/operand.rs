@@ -189,12 +189,11 @@ impl Parser<'_, '_> {
                     break &unescaped;
                 }
                 (_, [0, ..] | [b'\\', 0, ..]) => return fault("a string cannot hold a zero byte"),
-                (plain, [b'\\', escaped, after @ ..]) => {
+                (plain, [b'\\', escaped, after @ ..] | [escaped @ b'"', after @ ..]) => {
                     unescaped.extend(plain.iter().chain([escaped]));
                     rest = after;
                 }
-                (_, [b'"', ..]) => return fault("text follows this string's closing quote"),
-                _ => return fault("this string has no closing quote"),
+                _ => return fault("this string does not end with a closing quote"),
             }
         };
         LiteralString(text).write(&mut self.module.words);
@@ -242,8 +241,10 @@ impl Parser<'_, '_> {
     /// The opcode in an `OpSpecConstantOp`, which is written without its `Op`.
     fn operation(&mut self, walk: &mut OperandWalk) -> Step {
         let token = self.lexer.token;
-        let Some(entry) = Op::table().named([b"Op", token].concat()) else {
-            let names = names_in(Op::table()).map(|name| &name[2..]);
+        let entry = Op::table().named([b"Op", token].concat());
+        let Some(entry) = entry.filter(|entry| Op(entry.value).is_spec_constant_operation()) else {
+            let operations = Op::all().filter(|op| op.is_spec_constant_operation());
+            let names = operations.filter_map(|op| op.name()?.strip_prefix("Op"));
             let message = format_args!("{} is not an operation of OpSpecConstantOp", quoted(token));
             return Err(Fault::new(self.lexer.span(), message).suggesting(nearest(token, names)));
         };

@@ -31,29 +31,40 @@ impl<'a, 't> Parser<'a, 't> {
         Self { module, lexer, first_word: 0, result: None }
     }
 
-    pub fn statements(&mut self, text: &[u8]) {
+    /// Parses all that is sure to be whole, and tells where the rest starts.
+    pub fn statements(&mut self, text: &[u8]) -> usize {
         while !self.lexer.is_at_end() {
             let start = self.lexer.start;
             (self.first_word, self.result) = (self.module.words.len(), None);
-            if let Err(fault) = self.statement() {
-                self.recover(text, start, *fault);
+            let fault = self.statement().err().inspect(|fault| self.skip_statement(start, fault));
+            if self.lexer.is_starved() {
+                self.module.words.truncate(self.first_word);
+                return start;
+            }
+            if let Some(fault) = fault {
+                self.report(text, *fault);
             } else if let Some(map) = &mut self.module.map {
                 map.add_statement(self.first_word, start..self.lexer.previous_end);
             }
         }
+        text.len()
     }
 
     #[cold]
-    fn recover(&mut self, text: &[u8], start: usize, fault: Fault) {
+    fn skip_statement(&mut self, start: usize, fault: &Fault) {
         let blamed = if fault.span.is_empty() { start } else { fault.span.start.max(start) };
+        while self.lexer.start <= blamed && !self.lexer.is_at_end() || !self.lexer.is_past_instruction() {
+            self.lexer.advance();
+        }
+    }
+
+    #[cold]
+    fn report(&mut self, text: &[u8], fault: Fault) {
         if !fault.message.is_empty() {
             self.module.errors.push(self.module.cursor.locate(text, fault));
         }
         let result = self.result.and_then(|name| self.module.ids.resolve(&name.token[1..]).ok());
         self.module.broken.extend(result);
-        while self.lexer.start <= blamed && !self.lexer.is_at_end() || !self.lexer.is_past_instruction() {
-            self.lexer.advance();
-        }
     }
 
     #[cold]
@@ -101,7 +112,7 @@ impl<'a, 't> Parser<'a, 't> {
             return Err(Fault::new(opcode, message));
         }
         self.module.words[self.first_word] = Instruction::first_word(Op(entry.value), count);
-        self.record(opcode)
+        if self.lexer.is_starved() { Ok(()) } else { self.record(opcode) }
     }
 
     #[cold]

@@ -1,17 +1,24 @@
 //! The disassembler.
 
+mod blocks;
+mod listing;
 mod names;
 mod printer;
+mod survey;
 
 use std::io::{self, Write};
 
+use listing::Listing;
 pub use printer::Printer;
-use spirvkit_core::spec::Op;
+use spirvkit_core::spec::{Generator, Op};
 use spirvkit_core::{Instruction, Module};
+pub use survey::Damage;
+use survey::Survey;
 
+use crate::directive::{KEEP_IDS, VERSION};
 use crate::number::NumberType;
 
-/// How to disassemble. The default is that of `spirvkit dis`.
+/// How to disassemble. The default is that of `spirvkit dis` into a file.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct DisassembleOptions {
     /// Show ids as numbers, not as friendly names.
@@ -20,31 +27,79 @@ pub struct DisassembleOptions {
     pub no_header: bool,
     /// Do not line up the opcodes.
     pub no_indent: bool,
+    /// Indent blocks by their nesting in structured control flow.
+    pub nested_indent: bool,
+    /// Show blocks in the order of their structure, not of the module.
+    pub reorder_blocks: bool,
+    /// Show each instruction's offset in bytes.
+    pub offsets: bool,
+    /// Add section titles, and show decorations beside their targets.
+    pub comments: bool,
+    /// Colour the text with terminal escapes.
+    pub color: bool,
+    /// Show every instruction with an unknown value as `OpUnknown`, and do not protect its ids from
+    /// being renumbered when the text is assembled.
+    pub handle_unknown_opcodes: bool,
 }
 
 /// The text of a module, with U+FFFD for bytes of strings that are not UTF-8.
+///
+/// [`Disassembler`] writes the exact bytes, and tells whether the module is damaged.
 pub fn disassemble(module: &Module<'_>, options: &DisassembleOptions) -> String {
     let mut text = Vec::new();
-    let _ = disassemble_to(module, options, &mut text);
+    Disassembler::new(module, options).write_to(&mut text).expect("writing to memory cannot fail");
     String::from_utf8(text).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
 }
 
-/// Writes the text of a module.
-pub fn disassemble_to(
-    module: &Module<'_>,
-    options: &DisassembleOptions,
-    mut output: impl Write,
-) -> io::Result<()> {
-    let printer = if options.raw_ids { Printer::with_raw_ids(module) } else { Printer::new(module) };
-    if !options.no_header {
-        writeln!(output, "; SPIR-V\n{}{}", crate::directive::VERSION, module.header().version)?;
+/// A module that is ready to be streamed as text.
+pub struct Disassembler<'m> {
+    printer: Printer<'m>,
+    options: DisassembleOptions,
+    survey: Survey,
+    /// Whether raw words may hold ids, so that the assembler must not renumber any.
+    keeps_ids: bool,
+}
+
+impl<'m> Disassembler<'m> {
+    /// Looks the module over, and names its ids.
+    pub fn new(module: &'m Module<'m>, options: &DisassembleOptions) -> Self {
+        let survey = Survey::of(module);
+        let keeps_ids =
+            survey.has_raw_words || !(survey.unknown.is_empty() || options.handle_unknown_opcodes);
+        let mut printer =
+            if options.raw_ids || keeps_ids { Printer::with_raw_ids(module) } else { Printer::new(module) };
+        printer.has_color = options.color;
+        Self { printer, options: *options, survey, keeps_ids }
     }
-    for instruction in module.instructions() {
-        let head = instruction.result().map_or(0, |id| printer.name(id).len() + 3);
-        let indent = if options.no_indent { 0 } else { 15usize.saturating_sub(head) };
-        writeln!(output, "{:indent$}{}", "", printer.instruction(instruction))?;
+
+    /// What is malformed. The text shows as much of those instructions as can be read.
+    pub fn damage(&self) -> &[Damage] {
+        &self.survey.damage
     }
-    Ok(())
+
+    /// Writes the text, in large pieces: `output` needs no buffer.
+    pub fn write_to(&self, mut output: impl Write) -> io::Result<()> {
+        Listing::new(self, self.header().into_bytes(), &mut output).write()
+    }
+
+    fn header(&self) -> String {
+        let header = self.printer.module.header();
+        let mut text = String::new();
+        if !self.options.no_header {
+            let generator = match Generator::from_word(header.generator) {
+                Some(Generator { vendor, tool: Some(tool), .. }) => format!("{vendor} {tool}"),
+                Some(Generator { vendor, .. }) => vendor.into(),
+                None => format!("Unknown({})", header.generator >> 16),
+            };
+            text += &format!("; SPIR-V\n{VERSION}{}\n", header.version);
+            text += &format!("; Generator: {generator}; {}\n", header.generator & 0xffff);
+            text += &format!("; Bound: {}\n; Schema: {}\n", header.bound, header.schema);
+        }
+        if self.keeps_ids {
+            text += &format!("{KEEP_IDS}{}\n", header.bound);
+        }
+        text
+    }
 }
 
 /// The type of the literals of a constant or an `OpSwitch`, if it is declared before them.

@@ -46,6 +46,14 @@ impl Names {
         }
     }
 
+    #[inline(always)]
+    pub fn length(&self, id: Id) -> usize {
+        match self.of_id[id] {
+            0 => id.0.checked_ilog10().unwrap_or(0) as usize + 1,
+            number => self.names[number as usize - 1].len as usize,
+        }
+    }
+
     /// Appends the name, without a `%`.
     #[inline(always)]
     pub fn write(&self, id: Id, out: &mut Vec<u8>) {

@@ -122,7 +122,10 @@ impl<'m> Printer<'m> {
                 }
             }
             OperandKind::LiteralSpecConstantOpInteger => {
-                let name = Op(word).name()?.strip_prefix("Op")?;
+                let name = Some(Op(word))
+                    .filter(|op| op.is_spec_constant_operation())?
+                    .name()?
+                    .strip_prefix("Op")?;
                 self.color(RED, out);
                 out.extend_from_slice(name.as_bytes());
             }

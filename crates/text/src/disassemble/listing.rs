@@ -1,0 +1,203 @@
+//! Laying instructions out as lines: indentation, titles and comments.
+
+use std::io::{self, Write};
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use spirvkit_core::spec::{Class, Op};
+use spirvkit_core::{Id, Instruction};
+
+use super::printer::{RESET, write_unknown};
+use super::{Disassembler, blocks};
+
+const OPCODE_COLUMN: usize = 15;
+const FIRST_COMMENT_COLUMN: usize = 50;
+/// Small enough to stay in the processor's cache.
+const FLUSH_BYTES: usize = 128 << 10;
+const BLUE: &[u8] = b"\x1b[34m";
+const GREY: &[u8] = b"\x1b[1;30m";
+
+pub(super) struct Listing<'a> {
+    source: &'a Disassembler<'a>,
+    output: &'a mut dyn Write,
+    text: Vec<u8>,
+    indent: usize,
+    titles: Vec<&'static str>,
+    decorations: FxHashMap<Id, Vec<u8>>,
+    /// Where the last line's comment starts, or zero if it has none.
+    comment_column: usize,
+}
+
+impl<'a> Listing<'a> {
+    pub fn new(source: &'a Disassembler<'a>, header: Vec<u8>, output: &'a mut dyn Write) -> Self {
+        Self {
+            source,
+            output,
+            text: header,
+            indent: if source.options.no_indent { 0 } else { OPCODE_COLUMN },
+            titles: Vec::new(),
+            decorations: FxHashMap::default(),
+            comment_column: 0,
+        }
+    }
+
+    pub fn write(mut self) -> io::Result<()> {
+        let (module, options) = (self.source.printer.module, self.source.options);
+        self.text.reserve((module.bytes().len() * 4).min(FLUSH_BYTES + FLUSH_BYTES / 8));
+        let mut next = 0;
+        for function in module.functions().filter(|_| options.nested_indent || options.reorder_blocks) {
+            let (Some(first), Some(last)) = (function.blocks().next(), function.blocks().next_back()) else {
+                continue;
+            };
+            self.lines(next..first.indexes().start, 0)?;
+            for (block, level) in blocks::arrange(function, options.reorder_blocks) {
+                let Range { start, end } = block.indexes();
+                let step = if options.nested_indent { 2 } else { 0 };
+                self.text.extend(options.nested_indent.then_some(b'\n'));
+                self.lines(start..start + 1, step * level)?;
+                self.lines(start + 1..end, step * (level + 1))?;
+            }
+            next = last.indexes().end;
+        }
+        self.lines(next..module.instruction_count(), 0)?;
+        self.output.write_all(&self.text)
+    }
+
+    fn lines(&mut self, indexes: Range<u32>, nesting: usize) -> io::Result<()> {
+        let Disassembler { options, survey, printer, .. } = self.source;
+        let has_unknown = options.handle_unknown_opcodes && !survey.unknown.is_empty();
+        for instruction in printer.module.range(indexes) {
+            if has_unknown && survey.unknown.binary_search(&instruction.index()).is_ok() {
+                self.unknown_line(instruction);
+            } else if options.comments || options.offsets {
+                self.commented_line(instruction, nesting);
+            } else {
+                self.instruction(instruction, nesting);
+            }
+            self.text.push(b'\n');
+            if self.text.len() >= FLUSH_BYTES {
+                self.output.write_all(&self.text)?;
+                self.text.clear();
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn spaces(&mut self, count: usize) {
+        let end = self.text.len() + count;
+        self.text.extend_from_slice(&[b' '; 16]);
+        self.text.resize(end, b' ');
+    }
+
+    #[inline(always)]
+    fn instruction(&mut self, instruction: Instruction<'_>, nesting: usize) {
+        let printer = &self.source.printer;
+        if let Some(result) = instruction.result() {
+            printer.color(BLUE, &mut self.text);
+            self.spaces(self.indent.saturating_sub(printer.names.length(result) + "% = ".len()));
+            printer.write_name(result, &mut self.text);
+            printer.color(RESET, &mut self.text);
+            self.text.extend_from_slice(b" = ");
+        } else {
+            self.spaces(self.indent);
+        }
+        if nesting > 0 {
+            self.spaces(nesting);
+        }
+        printer.write_body(instruction, &mut self.text);
+    }
+
+    fn unknown_line(&mut self, instruction: Instruction<'_>) {
+        self.spaces(self.indent);
+        write_unknown(instruction, &mut self.text);
+        self.text.extend_from_slice(b"  ; note: ID bound may be incorrect after reassembly");
+        self.comment_column = 0;
+    }
+
+    fn commented_line(&mut self, instruction: Instruction<'_>, nesting: usize) {
+        if self.source.options.comments {
+            self.title(instruction);
+            self.remember_decoration(instruction);
+        }
+        let start = self.text.len();
+        self.instruction(instruction, nesting);
+        let comment = self.comment(instruction);
+        if comment.is_empty() {
+            self.comment_column = 0;
+            return;
+        }
+        let width = visible_width(&self.text[start..]);
+        self.comment_column =
+            (width + 2).max(self.comment_column).max(FIRST_COMMENT_COLUMN).next_multiple_of(4);
+        self.spaces(self.comment_column - width);
+        self.text.extend_from_slice(b"; ");
+        self.text.extend(comment);
+    }
+
+    fn title(&mut self, instruction: Instruction<'_>) {
+        let op = instruction.op();
+        let title = match op {
+            Op::Function => "Function ",
+            Op::ModuleProcessed => "Debug Information",
+            _ if op.class() == Some(Class::Debug) => "Debug Information",
+            _ if op.class() == Some(Class::Annotation) => "Annotations",
+            _ if op.is_type() => "Types, variables and constants",
+            _ => return,
+        };
+        if op != Op::Function {
+            if self.titles.contains(&title) {
+                return;
+            }
+            self.titles.push(title);
+        } else if self.source.options.nested_indent {
+            self.text.push(b'\n');
+        }
+        self.text.push(b'\n');
+        self.spaces(self.indent);
+        self.text.extend(b"; ".iter().chain(title.as_bytes()));
+        if op == Op::Function {
+            self.source.printer.names.write(instruction.id(2), &mut self.text);
+        }
+        self.text.push(b'\n');
+    }
+
+    fn remember_decoration(&mut self, instruction: Instruction<'_>) {
+        if instruction.op() != Op::Decorate {
+            return;
+        }
+        let text = self.decorations.entry(instruction.id(1)).or_default();
+        text.extend((!text.is_empty()).then_some(b','));
+        for operand in instruction.operands().skip(1) {
+            text.extend((!text.is_empty()).then_some(b' '));
+            self.source.printer.write_operand(instruction, operand, text);
+        }
+    }
+
+    fn comment(&mut self, instruction: Instruction<'_>) -> Vec<u8> {
+        let Disassembler { options, printer, .. } = self.source;
+        let mut comment = Vec::new();
+        if options.offsets {
+            printer.color(GREY, &mut comment);
+            let _ = write!(comment, "{:#010x}", 4 * printer.module.word_offset(instruction.index()));
+            printer.color(RESET, &mut comment);
+        }
+        let note = match instruction.op() {
+            Op::Name if options.comments => Some(format!("id {}", instruction.id(1)).into_bytes()),
+            _ => instruction.result().and_then(|id| self.decorations.remove(&id)),
+        };
+        if note.is_some() && options.offsets {
+            comment.extend_from_slice(b", ");
+        }
+        // A line break in a decoration's string would end the comment, and the rest would be assembled.
+        comment.extend(note.into_iter().flatten().map(|byte| if byte == b'\n' { b' ' } else { byte }));
+        comment
+    }
+}
+
+/// How many bytes a line has outside its colour escapes.
+fn visible_width(line: &[u8]) -> usize {
+    let mut parts = line.split(|&byte| byte == 0x1b);
+    let after_escape = |part: &[u8]| memchr::memchr(b'm', part).map_or(0, |end| part.len() - end - 1);
+    parts.next().map_or(0, <[u8]>::len) + parts.map(after_escape).sum::<usize>()
+}

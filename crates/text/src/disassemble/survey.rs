@@ -1,0 +1,138 @@
+//! Finding, before anything is printed, what is damaged and what the grammar does not know.
+
+use std::fmt;
+
+use spirvkit_core::spec::{Op, Version};
+use spirvkit_core::{Context, Id, Instruction, Module, OperandError};
+
+use super::literal_type;
+
+/// A part of a module that no grammar could explain.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Damage {
+    /// How many words come before the instruction, or the header's word.
+    pub word_offset: usize,
+    /// What is wrong.
+    pub message: String,
+}
+
+impl fmt::Display for Damage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "word {}: {}", self.word_offset, self.message)
+    }
+}
+
+impl std::error::Error for Damage {}
+
+enum Finding {
+    /// An opcode, enumerant or extended instruction that the grammar does not have.
+    UnknownValue,
+    /// Other words that can be shown only as they are.
+    RawWords,
+    Damage(String),
+}
+
+#[derive(Default)]
+pub(super) struct Survey {
+    pub damage: Vec<Damage>,
+    /// The indexes of the instructions with an unknown value, in order.
+    pub unknown: Vec<u32>,
+    /// Whether anything else can be shown only as raw words.
+    pub has_raw_words: bool,
+}
+
+impl Survey {
+    pub fn of(module: &Module<'_>) -> Self {
+        let mut survey = Self::default();
+        let version = module.header().version;
+        if version < Version::V1_0 || version != Version::new(version.major(), version.minor()) {
+            survey
+                .damage
+                .push(Damage { word_offset: 1, message: format!("{:#010x} is not a version", version.0) });
+        }
+        survey.has_raw_words = version > Version::LATEST;
+        for instruction in module.instructions() {
+            if let Err(finding) = survey.check(module, instruction) {
+                survey.note(module, instruction, finding);
+            }
+        }
+        survey
+    }
+
+    #[cold]
+    fn note(&mut self, module: &Module<'_>, instruction: Instruction<'_>, finding: Finding) {
+        match finding {
+            Finding::UnknownValue => self.unknown.push(instruction.index()),
+            Finding::RawWords => self.has_raw_words = true,
+            Finding::Damage(why) => self.damage.push(Damage {
+                word_offset: module.word_offset(instruction.index()),
+                message: format!("{}: {why}", instruction.op()),
+            }),
+        }
+    }
+
+    #[inline(always)]
+    fn check(&self, module: &Module<'_>, instruction: Instruction<'_>) -> Result<(), Finding> {
+        let mut uses_zero = false;
+        let operands = instruction.try_for_each_use(|_, id| uses_zero |= id == Id::NONE);
+        let result = instruction.result();
+        if uses_zero || result == Some(Id::NONE) {
+            return Err(Finding::Damage("an id is 0".into()));
+        }
+        if let Some(id) = result.filter(|&id| module.definition_index(id) != Some(instruction.index())) {
+            return Err(Finding::Damage(format!("{id} is defined a second time")));
+        }
+        match (instruction.op(), instruction.words().len()) {
+            (Op::Constant | Op::SpecConstant | Op::Switch, 4..) => {
+                self.check_literals(module, instruction)?
+            }
+            (Op::ExtInstImport, _)
+                if operands.is_ok() && Context::of_import(instruction.string(2)) == Context::None =>
+            {
+                return Err(Finding::RawWords);
+            }
+            (Op::SpecConstantOp, 4..) if !Op(instruction.word(3)).is_spec_constant_operation() => {
+                return Err(Finding::UnknownValue);
+            }
+            _ => {}
+        }
+        operands.map_err(|error| self.explain(module, error))
+    }
+
+    /// Whether an instruction from a newer grammar may have defined an id that seems to be missing.
+    fn may_be_hidden(&self, module: &Module<'_>, id: Id) -> bool {
+        !self.unknown.is_empty() && module.definition(id).is_none()
+    }
+
+    fn check_literals(&self, module: &Module<'_>, instruction: Instruction<'_>) -> Result<(), Finding> {
+        let (first, is_switch) = (instruction.id(1), instruction.op() == Op::Switch);
+        let words = instruction.words().len() - 3;
+        let is_hidden = |id| self.may_be_hidden(module, id);
+        Err(match literal_type(module, instruction) {
+            Some(found) if is_switch && !found.has_text() => Finding::RawWords,
+            Some(found) if is_switch || found.word_count() == words => return Ok(()),
+            Some(found) => {
+                Finding::Damage(format!("its {found} needs {} words, but has {words}", found.word_count()))
+            }
+            None if is_hidden(first) || module.type_of(first).is_some_and(is_hidden) => Finding::RawWords,
+            None if is_switch => {
+                Finding::Damage(format!("the selector {first} is no scalar integer defined before it"))
+            }
+            None => Finding::Damage(format!("{first} is no integer or float type declared before it")),
+        })
+    }
+
+    #[cold]
+    fn explain(&self, module: &Module<'_>, error: OperandError) -> Finding {
+        match error {
+            OperandError::UnknownSet(set) => match module.definition(set).map(Instruction::op) {
+                Some(Op::ExtInstImport) => Finding::RawWords,
+                _ if self.may_be_hidden(module, set) => Finding::RawWords,
+                _ => Finding::Damage(format!("{set} is not an OpExtInstImport")),
+            },
+            _ if error.is_unknown() => Finding::UnknownValue,
+            _ => Finding::Damage(error.to_string()),
+        }
+    }
+}
