@@ -15,3 +15,12 @@ pub const MAX_DERIVED_NAME_BYTES: usize = 4096;
 
 /// The most arrays and pointers within each other that reflection follows from one type.
 pub const MAX_REFLECTED_NESTING: usize = 255;
+
+/// The highest id bound that every consumer takes (section 2.17). `--max-id-bound` raises it.
+pub const UNIVERSAL_ID_BOUND: u32 = 0x3f_ffff;
+
+/// The deepest nesting of types that the validator takes, so that what follows it may recurse.
+pub const MAX_TYPE_DEPTH: u32 = 1024;
+
+/// The most errors that the validator reports for one module.
+pub const MAX_DIAGNOSTICS: usize = 100;

@@ -8,3 +8,5 @@ pub use spirvkit_core::*;
 pub use spirvkit_reflect as reflect;
 #[cfg(feature = "text")]
 pub use spirvkit_text as text;
+#[cfg(feature = "val")]
+pub use spirvkit_val as val;

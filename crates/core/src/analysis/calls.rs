@@ -5,7 +5,7 @@ use crate::spec::Op;
 use crate::{Id, Instruction, Module};
 
 /// The static call graph. Functions are numbered by [`Function::index`](crate::Function::index).
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct CallGraph {
     callees: Lists<u32>,
     callers: Lists<u32>,

@@ -5,6 +5,10 @@ mod disassemble;
 mod failure;
 mod files;
 mod input;
+#[cfg(feature = "val")]
+mod validate;
+#[cfg(feature = "val")]
+mod validator_flags;
 
 use std::process::ExitCode;
 
@@ -26,6 +30,9 @@ enum Command {
     As(assemble::Arguments),
     /// Disassemble a module into text
     Dis(disassemble::Arguments),
+    /// Check modules against the specification and an environment
+    #[cfg(feature = "val")]
+    Val(Box<validate::Arguments>),
 }
 
 impl Command {
@@ -33,6 +40,8 @@ impl Command {
         match self {
             Self::As(arguments) => arguments.run(),
             Self::Dis(arguments) => arguments.run(),
+            #[cfg(feature = "val")]
+            Self::Val(arguments) => arguments.run(),
         }
     }
 }

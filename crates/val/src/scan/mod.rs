@@ -1,0 +1,138 @@
+//! The first pass: framing, ids and layout. It fills in the [`Context`] that all other rules rely on.
+
+pub mod availability;
+pub mod ids;
+pub mod layout;
+pub mod operands;
+
+use rustc_hash::FxHashMap;
+use spirvkit_core::analysis::{CallGraph, Decorations, Lists, Reachable};
+use spirvkit_core::{Module, Section};
+
+use crate::context::{Context, EntryPoint, IdInfo, Use};
+use crate::features::Features;
+use crate::rule::{Check, Failed};
+use crate::spec::{AddressingModel, MemoryModel, Op, Version};
+use crate::types::Type;
+use crate::{Id, Instruction, Options};
+
+rules! {
+    VERSION = "version": "The module's version exists, and the target environment takes it.";
+    ID_BOUND = "id-bound": "The id bound is within the limit, and above every id.";
+    SCHEMA = "schema" extra: "The header's reserved word is zero.";
+}
+
+pub fn empty_context<'m>(module: &'m Module<'m>, options: &'m Options) -> Context<'m> {
+    let model = module.section(Section::MemoryModel).next();
+    let mut types = Vec::with_capacity(64);
+    types.push(Type::NONE);
+    Context {
+        module,
+        options,
+        env: options.environment,
+        version: module.header().version,
+        addressing: model.and_then(|model| model.get(1)).unwrap_or(AddressingModel::Logical),
+        memory_model: model.and_then(|model| model.get(2)).unwrap_or(MemoryModel::Simple),
+        features: Features::declared_by(module),
+        decorations: Decorations::new(module),
+        calls: CallGraph::default(),
+        entry_points: Vec::new(),
+        global_variables: Vec::new(),
+        ids: module.id_map(IdInfo::default()),
+        types,
+        watched_uses: Vec::with_capacity(128),
+        distant_uses: Vec::new(),
+        limited: Default::default(),
+        faults: Default::default(),
+    }
+}
+
+/// Fails if the module is too broken for the other rules to make sense of it.
+pub fn scan(cx: &mut Context<'_>) -> Check {
+    let _ = check_header(cx);
+    let (mut layout, mut scanner) = (layout::Layout::default(), operands::Scanner::default());
+    let mut is_sound = true;
+    for instruction in cx.module.instructions() {
+        is_sound &= layout.advance(cx.site(instruction)).is_ok();
+        is_sound &= scanner.visit(cx, instruction, layout.place()).is_ok();
+    }
+    if !(layout.finish(cx).is_ok() && is_sound) {
+        return Err(Failed);
+    }
+    let (variables, callees) = references_by_function(cx);
+    cx.calls = CallGraph::from_callees(callees);
+    cx.entry_points = entry_points(cx.module, &Reachable::new(&cx.calls, variables));
+    cx.watched_uses.sort_unstable_by_key(|found| u64::from(found.id.0) << 32 | u64::from(found.user));
+    Ok(())
+}
+
+fn check_header(cx: &Context<'_>) -> Check {
+    let (at, header, limit) = (cx.whole(), cx.module.header(), cx.options.limits.id_bound);
+    let (version, newest) = (header.version, cx.env.spirv_version());
+    let exists = version == Version::new(1, version.minor());
+    require!(at, exists, VERSION, "the version word {:#010x} names no version of SPIR-V", version.0);
+    require!(at, version <= newest, VERSION, "{} takes SPIR-V up to {newest}, but this is {version}", cx.env);
+    require!(
+        at,
+        header.bound <= limit,
+        ID_BOUND,
+        "the id bound is {}, past the limit of {limit}",
+        header.bound
+    );
+    require!(at, header.schema == 0, SCHEMA, "word 4 of the header must be 0, but is {}", header.schema);
+    Ok(())
+}
+
+/// For each function, the module-scope variables that it names and the functions that it calls.
+/// The watched uses must still be in module order.
+fn references_by_function(cx: &Context<'_>) -> (Lists<Id>, Lists<u32>) {
+    fn push_distinct<T: Ord>(lists: &mut Lists<T>, items: &mut Vec<T>) {
+        items.sort_unstable();
+        items.dedup();
+        lists.push(items.drain(..));
+    }
+    let module = cx.module;
+    let (mut variables, mut callees) = (Lists::default(), Lists::default());
+    let (mut named, mut called, mut rest) = (Vec::new(), Vec::new(), &cx.watched_uses[..]);
+    for function in module.functions() {
+        let indexes = function.indexes();
+        let start = rest.partition_point(|found| found.user < indexes.start);
+        let end = rest.partition_point(|found| found.user < indexes.end);
+        for &Use { id, user, at } in &rest[start..end] {
+            match cx.op_of(id) {
+                Op::Variable | Op::UntypedVariableKHR if cx.ids[id].block == 0 => named.push(id),
+                Op::Function if at == 3 && module.instruction(user).op() == Op::FunctionCall => {
+                    called.push(id)
+                }
+                _ => {}
+            }
+        }
+        rest = &rest[end..];
+        push_distinct(&mut variables, &mut named);
+        called.sort_unstable();
+        called.dedup();
+        callees.push(called.drain(..).filter_map(|id| Some(module.function(id)?.index())));
+    }
+    (variables, callees)
+}
+
+fn entry_points<'m>(module: &'m Module<'m>, variables: &Reachable<'_, Id>) -> Vec<EntryPoint<'m>> {
+    let mut modes = FxHashMap::<Id, Vec<Instruction<'m>>>::default();
+    module.section(Section::ExecutionModes).for_each(|mode| modes.entry(mode.id(1)).or_default().push(mode));
+    let describe = |instruction: Instruction<'m>| {
+        let first = if instruction.op() == Op::ConditionalEntryPointINTEL { 2 } else { 1 };
+        let (id, name) = (instruction.id(first + 1), instruction.string(first + 2));
+        let function = module.function(id);
+        EntryPoint {
+            instruction,
+            model: instruction.word(first).into(),
+            id,
+            name,
+            interface: instruction.ids_from(first + 2 + name.word_count()),
+            function,
+            modes: modes.get(&id).cloned().unwrap_or_default(),
+            variables: function.map(|function| variables.from(function.index())).unwrap_or_default(),
+        }
+    };
+    module.section(Section::EntryPoints).map(describe).collect()
+}
