@@ -123,9 +123,6 @@ pub struct Operands<'a> {
     stop: Option<OperandError>,
 }
 
-const ONLY_IDS: &[OperandInfo] =
-    &[OperandInfo { kind: OperandKind::IdRef, quantifier: Quantifier::Many, name: "Operand" }];
-
 impl<'a> Operands<'a> {
     #[inline]
     pub(crate) fn new(instruction: Instruction<'a>) -> Self {
@@ -179,8 +176,12 @@ impl<'a> Operands<'a> {
             OperandKind::LiteralContextDependentNumber => return Ok(rest.len()),
             OperandKind::LiteralExtInstInteger => match self.instruction.context() {
                 Context::Set(set) => {
-                    let operands = set.instructions().get(value).map(|entry| entry.operands);
-                    self.continue_with(operands.or_else(|| set.is_non_semantic().then_some(ONLY_IDS)))
+                    let is_known =
+                        self.continue_with(set.instructions().get(value).map(|entry| entry.operands));
+                    if set.is_non_semantic() {
+                        self.walk.allow_more_ids();
+                    }
+                    is_known || set.is_non_semantic()
                 }
                 Context::NonSemanticSet => true,
                 _ => {

@@ -12,13 +12,14 @@ pub struct OperandWalk {
     parameters: &'static [OperandInfo],
     /// The bits of the last mask whose parameters are still to come.
     mask: (OperandKind, Bits),
+    ends_with_ids: bool,
 }
 
 impl OperandWalk {
     /// Starts on an entry's operands.
     #[inline]
     pub fn new(operands: &'static [OperandInfo]) -> Self {
-        Self { operands, parameters: &[], mask: (OperandKind::Unparsed, Bits(0)) }
+        Self { operands, parameters: &[], mask: (OperandKind::Unparsed, Bits(0)), ends_with_ids: false }
     }
 
     /// Queues the parameters of the enum or mask operand just yielded.
@@ -58,6 +59,13 @@ impl OperandWalk {
         self.operands = &operands[operands.iter().take_while(is_result).count()..];
     }
 
+    /// Lets any number of ids follow the last operand, as they may in a non-semantic instruction:
+    /// later versions of those sets add operands.
+    #[inline]
+    pub fn allow_more_ids(&mut self) {
+        self.ends_with_ids = true;
+    }
+
     #[inline]
     fn split_pair(&mut self, pair: OperandInfo) -> OperandInfo {
         const ID: &[OperandInfo] = &[OperandInfo::one(OperandKind::IdRef, "Id")];
@@ -84,7 +92,9 @@ impl Iterator for OperandWalk {
             self.parameters = self.mask.0.enumerants().get(bit)?.operands;
         }
         let list = if self.parameters.is_empty() { &mut self.operands } else { &mut self.parameters };
-        let (&operand, rest) = list.split_first()?;
+        let Some((&operand, rest)) = list.split_first() else {
+            return self.ends_with_ids.then_some(OperandInfo::many(OperandKind::IdRef, "Operand"));
+        };
         if operand.quantifier != Quantifier::Many {
             *list = rest;
         } else if operand.kind.category() == Category::Pair {

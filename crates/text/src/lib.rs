@@ -19,3 +19,9 @@ mod number;
 pub use assemble::{AssembleOptions, Error, Errors, SourceMap, assemble, assemble_from, assemble_with_map};
 pub use disassemble::{Damage, DisassembleOptions, Disassembler, Printer, disassemble};
 pub use hex::read_hex_dump;
+use spirvkit_core::spec::{ExtInstSet, Table};
+
+/// Every version of the shader debug set goes by the names of the newest.
+fn instructions_in_text(set: ExtInstSet) -> &'static Table {
+    if set == ExtInstSet::ShaderDebugInfo100 { ExtInstSet::ShaderDebugInfo } else { set }.instructions()
+}

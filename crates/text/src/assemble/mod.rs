@@ -130,6 +130,8 @@ pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, [u8]> {
 struct Assembler {
     words: Vec<u32>,
     ids: Ids,
+    /// The version that the options ask for, which has to have each opcode.
+    target: Version,
     /// Every type, with what its literals are if it is a scalar number.
     types: FxHashMap<Id, Option<NumberType>>,
     value_types: IdMap<u32>,
@@ -148,6 +150,7 @@ impl Assembler {
         let expected_ids = text_bytes / 8;
         let mut assembler = Self {
             words: Vec::with_capacity(text_bytes / 8),
+            target: options.environment.unwrap_or_default().spirv_version(),
             ids: Ids::new(expected_ids),
             types: FxHashMap::default(),
             value_types: IdMap::new(expected_ids, 0),

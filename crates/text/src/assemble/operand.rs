@@ -222,7 +222,11 @@ impl Parser<'_, '_> {
                 );
             }
         };
-        match set.instructions().named(token) {
+        if set.is_non_semantic() {
+            walk.allow_more_ids();
+        }
+        let instructions = crate::instructions_in_text(set);
+        match instructions.named(token) {
             Some(entry) => {
                 self.module.words.push(entry.value);
                 walk.continue_with(entry.operands);
@@ -232,8 +236,7 @@ impl Parser<'_, '_> {
             None => {
                 let message =
                     format_args!("{} is not an instruction of {}", quoted(token), set.import_name());
-                Err(Fault::new(self.lexer.span(), message)
-                    .suggesting(nearest(token, names_in(set.instructions()))))
+                Err(Fault::new(self.lexer.span(), message).suggesting(nearest(token, names_in(instructions))))
             }
         }
     }

@@ -102,6 +102,9 @@ impl<'a, 't> Parser<'a, 't> {
         if Op(entry.value).shape().has_result() != self.result.is_some() {
             return Err(self.wrong_result(entry));
         }
+        if entry.first_version > Some(self.module.target) {
+            self.check_newer_opcode(entry)?;
+        }
         self.lexer.advance();
         self.module.words.push(0);
         self.operands(entry)?;
@@ -113,6 +116,19 @@ impl<'a, 't> Parser<'a, 't> {
         }
         self.module.words[self.first_word] = Instruction::first_word(Op(entry.value), count);
         if self.lexer.is_starved() { Ok(()) } else { self.record(opcode) }
+    }
+
+    /// Whether a capability or an extension can provide a newer opcode is left to the validator.
+    #[cold]
+    fn check_newer_opcode(&self, entry: &Entry) -> Step {
+        match entry {
+            Entry { name, first_version: Some(needed), capabilities: [], extensions: [], .. } => {
+                let message =
+                    format_args!("{name} needs SPIR-V {needed}, but the target is {}", self.module.target);
+                Err(Fault::new(self.lexer.span(), message))
+            }
+            _ => Ok(()),
+        }
     }
 
     #[cold]

@@ -1,6 +1,6 @@
 //! The text of one instruction.
 
-use spirvkit_core::spec::{Bits, Category, Op, OperandKind};
+use spirvkit_core::spec::{Bits, Category, ExtInstSet, Op, OperandKind};
 use spirvkit_core::{Context, Id, Instruction, Module, Operand};
 
 use super::literal_type;
@@ -114,7 +114,9 @@ impl<'m> Printer<'m> {
             }
             OperandKind::LiteralString => self.write_string(instruction, operand, out)?,
             OperandKind::LiteralExtInstInteger => {
-                let entry = instruction.extended().and_then(|(set, number)| set.instructions().get(number));
+                // `spirv-dis` has no name for the one instruction of this set, and `spirv-as` takes none.
+                let named = instruction.extended().filter(|&(set, _)| set != ExtInstSet::DebugBreak);
+                let entry = named.and_then(|(set, number)| crate::instructions_in_text(set).get(number));
                 (entry.is_some() || instruction.is_non_semantic()).then(|| self.color(RED, out))?;
                 match entry {
                     Some(entry) => out.extend_from_slice(entry.name.as_bytes()),
