@@ -26,4 +26,4 @@ pub use module::{Block, Function, Header, Instructions, Module, ReadError, words
 pub use operand::{Operand, OperandError, Operands};
 pub use section::Section;
 pub use spirvkit_spec as spec;
-pub use string::LiteralString;
+pub use string::{LiteralString, printable};

@@ -59,3 +59,9 @@ impl fmt::Debug for LiteralString<'_> {
         fmt::Debug::fmt(&self.text(), f)
     }
 }
+
+/// `text` with its control characters escaped, so that it is safe to show on a terminal.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let escape = |c: char| if c.is_control() { c.escape_debug().to_string() } else { c.to_string() };
+    if text.contains(char::is_control) { text.chars().map(escape).collect() } else { text.into() }
+}

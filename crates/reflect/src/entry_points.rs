@@ -38,15 +38,13 @@ pub struct EntryPoint<'m> {
 }
 
 /// One execution mode of an entry point.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
+#[derive(Clone, Copy, Debug)]
 pub struct Mode<'m> {
     /// Which mode it is.
     pub mode: ExecutionMode,
-    /// Its operands.
+    /// Its operands. Of those that are ids, [`Reflection::constant`](crate::Reflection::constant) gives the values.
     pub operands: &'m [u32],
-    /// Whether the operands are ids, whose values [`Reflection::constant`](crate::Reflection::constant) gives.
-    pub has_ids: bool,
+    pub(crate) instruction: Instruction<'m>,
 }
 
 /// The number of invocations in a work-group.
@@ -184,8 +182,7 @@ fn local_memory<'v>(facts: &Facts<'_>, mut variables: impl Iterator<Item = &'v V
 
 impl<'m> Mode<'m> {
     fn new(instruction: Instruction<'m>) -> Self {
-        let has_ids = instruction.op() == Op::ExecutionModeId;
-        Self { mode: instruction.word(2).into(), operands: instruction.words_from(3), has_ids }
+        Self { mode: instruction.word(2).into(), operands: instruction.words_from(3), instruction }
     }
 }
 

@@ -19,12 +19,17 @@
 mod access;
 mod arguments;
 mod bindings;
+mod dot;
 mod entry_points;
 mod error;
 mod facts;
+#[cfg(feature = "json")]
+mod json;
 mod linkage;
+mod report;
 mod sizes;
 mod spec_constants;
+mod table;
 mod types;
 mod usage;
 mod variables;
@@ -37,6 +42,7 @@ pub use spirvkit_eval::{SpecValue, Specialization, SpecializationError};
 pub use access::Access;
 pub use arguments::Argument;
 pub use bindings::{Binding, BindingKind, PushConstants};
+pub use dot::{control_flow_dot, functions_named};
 pub use entry_points::{BindingUse, EntryPoint, Mode, WorkGroupSize};
 pub use error::ReflectError;
 use facts::Facts;
@@ -49,7 +55,8 @@ pub use variables::Variable;
 /// A module's interface to its host.
 ///
 /// Names that the module does not give are empty. The module need not be valid, and unknown
-/// capabilities, decorations and instructions do no harm.
+/// capabilities, decorations and instructions do no harm. `Display` gives the tables of
+/// `spirvkit info`.
 pub struct Reflection<'m> {
     /// The declared capabilities, without those that they imply.
     pub capabilities: Vec<Capability>,

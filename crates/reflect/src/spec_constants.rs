@@ -64,7 +64,7 @@ impl<'m> SpecConstant<'m> {
 }
 
 impl Value {
-    fn new(kind: TypeKind<'_>, bits: u64) -> Self {
+    pub(crate) fn new(kind: TypeKind<'_>, bits: u64) -> Self {
         match kind {
             TypeKind::Bool => Self::Bool(bits != 0),
             TypeKind::Int { width: width @ 1..=64, signed } => {

@@ -51,6 +51,5 @@ pub fn tell(message: impl Display) {
 
 /// A path for a message, with control characters escaped.
 pub fn shown(path: &Path) -> String {
-    let escape = |c: char| if c.is_control() { c.escape_debug().to_string() } else { c.to_string() };
-    path.to_string_lossy().chars().map(escape).collect()
+    spirvkit::printable(&path.to_string_lossy()).into_owned()
 }

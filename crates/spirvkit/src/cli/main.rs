@@ -1,9 +1,15 @@
 //! The `spirvkit` program: arguments in, results out.
 
 mod assemble;
+#[cfg(feature = "reflect")]
+mod cfg;
 mod disassemble;
 mod failure;
 mod files;
+#[cfg(feature = "reflect")]
+mod format;
+#[cfg(feature = "reflect")]
+mod info;
 mod input;
 #[cfg(feature = "val")]
 mod validate;
@@ -33,6 +39,12 @@ enum Command {
     /// Check modules against the specification and an environment
     #[cfg(feature = "val")]
     Val(Box<validate::Arguments>),
+    /// Show a module's entry points, arguments, bindings and layouts
+    #[cfg(feature = "reflect")]
+    Info(info::Arguments),
+    /// Draw control flow as Graphviz DOT
+    #[cfg(feature = "reflect")]
+    Cfg(cfg::Arguments),
 }
 
 impl Command {
@@ -42,6 +54,10 @@ impl Command {
             Self::Dis(arguments) => arguments.run(),
             #[cfg(feature = "val")]
             Self::Val(arguments) => arguments.run(),
+            #[cfg(feature = "reflect")]
+            Self::Info(arguments) => arguments.run(),
+            #[cfg(feature = "reflect")]
+            Self::Cfg(arguments) => arguments.run(),
         }
     }
 }
