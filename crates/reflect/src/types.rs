@@ -260,9 +260,13 @@ impl<'r> Member<'r> {
         Some(self.layout?.layout.size)
     }
 
-    /// The distance between its elements, if it is an array.
+    /// The distance between its elements, if it is an array or a pointer with an `ArrayStride`.
     pub fn array_stride(&self) -> Option<u64> {
-        matches!(self.member_type.kind(), TypeKind::Array { .. }).then_some(self.layout?.layout.stride)
+        let Type { facts, id } = self.member_type;
+        match (self.member_type.kind(), self.layout) {
+            (TypeKind::Array { .. }, Some(member)) => Some(member.layout.stride),
+            _ => facts.decorations.value(id, Decoration::ArrayStride).map(u64::from),
+        }
     }
 
     /// The distance between columns, or rows if it is row-major, if it is a matrix or an array of them.
