@@ -1,6 +1,9 @@
 //! The rules that run after the scan, a file for each group.
 
 mod arithmetic;
+mod atomics;
+mod scopes;
+mod stages;
 
 /// What every group's file uses.
 mod prelude {
@@ -12,4 +15,5 @@ mod prelude {
     pub use spirvkit_core::Id;
 }
 
-pub static GROUPS: &[&crate::rule::Group] = &[&arithmetic::GROUP];
+pub static GROUPS: &[&crate::rule::Group] =
+    &[&arithmetic::GROUP, &scopes::GROUP, &stages::GROUP, &atomics::GROUP];

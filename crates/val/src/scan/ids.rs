@@ -227,6 +227,7 @@ fn takes_types(at: Site<'_>) -> bool {
         | Op::UntypedInBoundsPtrAccessChainKHR
         | Op::UntypedImageTexelPointerEXT
         | Op::ConstantSizeOfEXT
+        | Op::SizeOf
         | Op::AbortKHR
         | Op::AsmINTEL
         | Op::IsNodePayloadValidAMDX => true,
