@@ -1,6 +1,6 @@
 //! The logical layout of a module (section 2.4).
 
-use crate::spec::{Class, Op};
+use crate::spec::Op;
 
 /// A section of a module. They come in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -66,8 +66,33 @@ impl Section {
             Op::Name | Op::MemberName => Self::Names,
             Op::ModuleProcessed => Self::Processes,
             Op::Function => Self::Functions,
-            _ if op.class() == Some(Class::Annotation) => Self::Annotations,
+            Op::Decorate
+            | Op::MemberDecorate
+            | Op::DecorationGroup
+            | Op::GroupDecorate
+            | Op::GroupMemberDecorate
+            | Op::DecorateId
+            | Op::DecorateString
+            | Op::MemberDecorateString
+            | Op::MemberDecorateIdEXT => Self::Annotations,
             _ => Self::Globals,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::spec::Class;
+
+    #[test]
+    fn the_annotations_are_those_of_the_grammar() {
+        for op in Op::all() {
+            assert_eq!(
+                Section::of(op) == Section::Annotations,
+                op.class() == Some(Class::Annotation),
+                "{op}"
+            );
         }
     }
 }

@@ -162,7 +162,7 @@ impl<'m> Binding<'m> {
             count,
             variable: variable.id,
             type_id: descriptor.id(),
-            size: descriptor.size().filter(|_| is_buffer),
+            size: if is_buffer { descriptor.size() } else { None },
             allowed: allowed_by_type(kind, descriptor) & Access::allowed_by(decorations.clone()),
             access: None,
             input_attachment_index: None,

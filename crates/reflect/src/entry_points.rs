@@ -2,7 +2,7 @@
 
 use spirvkit_core::analysis::{Lists, Reachable};
 use spirvkit_core::spec::{Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
-use spirvkit_core::{Id, IdMap, Instruction, LiteralString, Section};
+use spirvkit_core::{Id, Instruction, LiteralString, Module, Section};
 
 use crate::usage::Usage;
 use crate::variables::Globals;
@@ -74,12 +74,14 @@ pub(crate) fn entry_points<'m>(
     bindings: &mut [Binding<'m>],
 ) -> Result<Vec<EntryPoint<'m>>, ReflectError> {
     let module = facts.module;
-    let Usage { calls, own } = Usage::new(module, globals);
-    let reachable = Reachable::new(&calls, own);
+    let Usage { calls, uses } = Usage::new(module, globals);
+    let reachable = calls
+        .as_ref()
+        .map(|calls| Reachable::new(calls, Lists::from_pairs(calls.function_count(), uses.iter().copied())));
     let places = Places::new(facts, &globals.variables, bindings);
-    let targets = module.section(Section::ExecutionModes);
-    let modes = targets.filter_map(|mode| Some((module.function(mode.id(1))?.index(), mode.index())));
-    let modes = Lists::from_pairs(module.functions().len(), modes);
+    let mut modes =
+        Vec::from_iter(module.section(Section::ExecutionModes).map(|mode| (mode.word(1), mode.index())));
+    modes.sort_unstable();
 
     let mut entry_points = Vec::with_capacity(1);
     for declaration in module.section(Section::EntryPoints) {
@@ -87,8 +89,7 @@ pub(crate) fn entry_points<'m>(
         let (model, id, name) =
             (declaration.word(at).into(), declaration.id(at + 1), declaration.string(at + 2));
         let function = module.function(id).ok_or(ReflectError::NotAFunction(id))?;
-        let modes =
-            Vec::from_iter(modes[function.index()].iter().map(|&mode| Mode::new(module.instruction(mode))));
+        let modes = Vec::from_iter(with_key(&modes, id.0).map(|mode| Mode::new(module.instruction(mode))));
         let interface = declaration.ids_from(at + 2 + name.word_count());
         let mut entry_point = EntryPoint {
             name,
@@ -103,29 +104,44 @@ pub(crate) fn entry_points<'m>(
             push_constants: None,
             local_memory: None,
         };
-        entry_point.note_uses(facts, &places, &reachable.from(function.index()), bindings);
+        let used = match &reachable {
+            Some(reachable) => reachable.from(function.index()),
+            None => with_key(&uses, function.index()).collect(),
+        };
+        entry_point.note_uses(facts, &places, &used, bindings);
         entry_points.push(entry_point);
     }
     Ok(entry_points)
 }
 
+/// The values of the pairs with this key, in a list that is sorted by key.
+fn with_key<T: Copy>(pairs: &[(u32, T)], key: u32) -> impl Iterator<Item = T> {
+    let from_first = &pairs[pairs.partition_point(|pair| pair.0 < key)..];
+    from_first.iter().take_while(move |pair| pair.0 == key).map(|pair| pair.1)
+}
+
 /// Finds variables and bindings by id.
 struct Places<'g, 'm> {
+    module: &'m Module<'m>,
     variables: &'g [Variable<'m>],
-    /// A variable's place among the variables, and among the bindings.
-    by_id: IdMap<[u32; 2]>,
+    /// Each binding's variable, with the binding's place. Sorted.
+    bindings: Vec<(u32, usize)>,
 }
 
 impl<'g, 'm> Places<'g, 'm> {
     fn new(facts: &Facts<'m>, variables: &'g [Variable<'m>], bindings: &[Binding<'m>]) -> Self {
-        let mut by_id = facts.module.id_map([u32::MAX; 2]);
-        (0..).zip(variables).for_each(|(place, variable)| by_id[variable.id][0] = place);
-        (0..).zip(bindings).for_each(|(place, binding)| by_id[binding.variable][1] = place);
-        Self { variables, by_id }
+        let mut bindings = Vec::from_iter(bindings.iter().map(|binding| binding.variable.0).zip(0..));
+        bindings.sort_unstable();
+        Self { module: facts.module, variables, bindings }
+    }
+
+    fn variable(&self, id: Id) -> Option<&Variable<'m>> {
+        let index = self.module.definition_index(id)?;
+        Some(&self.variables[self.variables.binary_search_by_key(&index, |variable| variable.index).ok()?])
     }
 
     fn variables_among(&self, ids: &[Id], class: StorageClass) -> Vec<Variable<'m>> {
-        let all = ids.iter().filter_map(|&id| self.variables.get(self.by_id[id][0] as usize));
+        let all = ids.iter().filter_map(|&id| self.variable(id));
         let mut found = Vec::from_iter(all.filter(|variable| variable.storage_class == class).copied());
         found.sort_unstable_by_key(|found| (found.location.unwrap_or(u32::MAX), found.component, found.id));
         found.dedup_by_key(|variable| variable.id);
@@ -149,8 +165,8 @@ impl<'m> EntryPoint<'m> {
         let runs =
             uses.chunk_by(|one, next| one.0 == next.0).map(|run| (&places.variables[run[0].0 as usize], run));
         for (variable, run) in runs.clone() {
-            let index = places.by_id[variable.id][1] as usize;
-            if let Some(binding) = bindings.get_mut(index) {
+            if let Some(index) = with_key(&places.bindings, variable.id.0).next() {
+                let binding = &mut bindings[index];
                 let access =
                     run.iter().fold(Access::NONE, |all, &(_, access)| all | access) & binding.allowed;
                 *binding.access.get_or_insert_default() |= access;
@@ -171,7 +187,7 @@ impl<'m> EntryPoint<'m> {
 /// (`SPV_KHR_workgroup_memory_explicit_layout`).
 fn local_memory<'v>(facts: &Facts<'_>, mut variables: impl Iterator<Item = &'v Variable<'v>>) -> Option<u64> {
     variables.try_fold(0u64, |end, variable| {
-        let layout = facts.layouts.of(variable.type_id).ok()?;
+        let layout = facts.layouts().of(variable.type_id).ok()?;
         if facts.decorations.has(variable.type_id, Decoration::Block) {
             return Some(end.max(layout.size));
         }
@@ -204,21 +220,21 @@ impl WorkGroupSize {
                 | Model::TaskEXT
                 | Model::MeshEXT
         );
+        let counted = |id| (id, facts.count(id));
         if let Some(vector) = built_in.filter(|_| has_groups) {
-            let (id, value) = (vector.id(2), facts.constants.get(vector.id(2)));
-            return Self::from_dimensions(facts, |at| {
-                let part = match vector.op() {
-                    Op::SpecConstantOp => id,
-                    _ => vector.get(3 + at).unwrap_or(vector.id(3)),
-                };
-                (part, value.and_then(|value| value.element(at as u32)?.bits()))
+            let id = vector.id(2);
+            return Self::from_dimensions(facts, |at| match vector.op() {
+                Op::SpecConstantOp => {
+                    (id, facts.constants().get(id).and_then(|all| all.element(at as u32)?.bits()))
+                }
+                _ => counted(vector.get(3 + at).unwrap_or(vector.id(3))),
             });
         }
         for mode in modes {
             match (mode.mode, <[u32; 3]>::try_from(mode.operands)) {
                 (ExecutionMode::LocalSize, Ok(size)) => return Ok(Some(Self { size, ..Self::default() })),
                 (ExecutionMode::LocalSizeId, Ok(ids)) => {
-                    return Self::from_dimensions(facts, |at| (Id(ids[at]), facts.count(Id(ids[at]))));
+                    return Self::from_dimensions(facts, |at| counted(Id(ids[at])));
                 }
                 _ => {}
             }

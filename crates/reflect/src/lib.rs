@@ -140,7 +140,7 @@ impl<'m> Reflection<'m> {
 
     /// The bits of a scalar constant, with specialisation constants worked out.
     pub fn constant(&self, id: Id) -> Option<u64> {
-        self.facts.constants.bits(id)
+        self.facts.constants().bits(id)
     }
 
     /// The decorations of any id, such as `Flat` or `UserSemantic` on an input.

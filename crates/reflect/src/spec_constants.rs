@@ -51,7 +51,7 @@ impl<'m> SpecConstant<'m> {
         let kind = facts.type_of(type_id).kind();
         let literal = u64::from(constant.word(4)) << 32 | u64::from(constant.word(3));
         let default = if constant.op() == Op::SpecConstantTrue { 1 } else { literal };
-        let value = Value::new(kind, facts.constants.bits(result).unwrap_or(default));
+        let value = Value::new(kind, facts.constants().bits(result).unwrap_or(default));
         Some(Self {
             id,
             result,

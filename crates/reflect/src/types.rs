@@ -145,7 +145,7 @@ impl<'r> Type<'r> {
     /// Its size, alignment and stride: as decorated, and otherwise by OpenCL's rules in a kernel
     /// module and by std430 in a shader.
     pub fn layout(self) -> Result<Layout, LayoutError> {
-        self.facts.layouts.of(self.id)
+        self.facts.layouts().of(self.id)
     }
 
     /// The size in bytes, if it has one.
@@ -156,8 +156,9 @@ impl<'r> Type<'r> {
     /// The members of a structure. Other types have none.
     pub fn members(self) -> impl Iterator<Item = Member<'r>> + Clone {
         let Self { facts, id: owner } = self;
-        let layouts = facts.layouts.members(owner).unwrap_or_default();
+
         let structure = self.declaration().filter(|found| found.op() == Op::TypeStruct);
+        let layouts = structure.and_then(|_| facts.layouts().members(owner).ok()).unwrap_or_default();
         let types = structure.into_iter().flat_map(|structure| facts.module.member_types(structure));
         (0..).zip(types).map(move |(index, id)| Member {
             name: facts.names.of_member(owner, index),

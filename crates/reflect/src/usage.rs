@@ -13,9 +13,10 @@ use crate::{Access, Variable};
 
 /// The variables that functions use. Constants made of addresses count as further functions.
 pub(crate) struct Usage {
-    pub calls: CallGraph,
-    /// For each function: places in the list of variables, with what it does to each.
-    pub own: Lists<(u32, Access)>,
+    /// There is none if no function calls another, or none uses a variable.
+    pub calls: Option<CallGraph>,
+    /// A function, the place of a variable that it uses itself, and what it does to that. Sorted.
+    pub uses: Vec<(u32, (u32, Access))>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -61,6 +62,9 @@ struct Tracer<'a> {
 
 impl Usage {
     pub fn new(module: &Module<'_>, globals: &Globals<'_>) -> Self {
+        if !globals.variables.iter().any(is_traced) {
+            return Self { calls: None, uses: Vec::new() };
+        }
         let mut tracer = Tracer::new(module, &globals.variables);
         let mut count = module.functions().len() as u32;
         for &constant in &globals.address_constants {
@@ -74,25 +78,21 @@ impl Usage {
         module.functions().for_each(|function| tracer.read(function));
         tracer.calls.sort_unstable();
         tracer.calls.dedup();
-        let own = (tracer.uses.iter())
-            .map(|&(function, variable, node)| (function, (variable, tracer.nodes[node as usize].access)));
-        Self {
-            calls: CallGraph::from_callees(Lists::from_pairs(count as usize, tracer.calls.iter().copied())),
-            own: Lists::from_pairs(count as usize, own),
-        }
+        let access = |node: u32| tracer.nodes[node as usize].access;
+        let mut uses =
+            Vec::from_iter(tracer.uses.iter().map(|&(user, place, node)| (user, (place, access(node)))));
+        uses.sort_unstable();
+        let graph =
+            || CallGraph::from_callees(Lists::from_pairs(count as usize, tracer.calls.iter().copied()));
+        Self { calls: (!tracer.calls.is_empty()).then(graph), uses }
     }
 }
 
 impl<'a> Tracer<'a> {
     fn new(module: &'a Module<'a>, variables: &'a [Variable<'a>]) -> Self {
         let mut roles = module.id_map(Role::None);
-        for (place, variable) in (0..).zip(variables) {
-            let class = variable.storage_class;
-            if variable.binding.is_some()
-                || matches!(class, StorageClass::Workgroup | StorageClass::PushConstant)
-            {
-                roles[variable.id] = Role::Variable(place);
-            }
+        for (place, variable) in (0..).zip(variables).filter(|(_, variable)| is_traced(variable)) {
+            roles[variable.id] = Role::Variable(place);
         }
         Self {
             module,
@@ -104,7 +104,7 @@ impl<'a> Tracer<'a> {
             pending: Vec::new(),
             current: (0, Id::NONE),
             last_uses: vec![(u32::MAX, 0); variables.len()],
-            uses: Vec::new(),
+            uses: Vec::with_capacity(8),
             calls: Vec::new(),
         }
     }
@@ -268,6 +268,11 @@ impl<'a> Tracer<'a> {
             }
         }
     }
+}
+
+fn is_traced(variable: &Variable<'_>) -> bool {
+    variable.binding.is_some()
+        || matches!(variable.storage_class, StorageClass::Workgroup | StorageClass::PushConstant)
 }
 
 /// Whether the result refers to the same resources as the operands do.

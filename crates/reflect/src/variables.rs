@@ -24,6 +24,8 @@ pub struct Variable<'m> {
     /// The built-in that it is. The members of a block may be built-ins instead.
     pub built_in: Option<BuiltIn>,
     pub(crate) binding: Option<u32>,
+    /// The index of its instruction.
+    pub(crate) index: u32,
 }
 
 /// What one pass over the global section finds.
@@ -38,7 +40,7 @@ pub(crate) struct Globals<'m> {
 
 impl<'m> Globals<'m> {
     pub fn new(facts: &Facts<'m>) -> Result<Self, ReflectError> {
-        let (mut variables, mut spec_constants) = (Vec::with_capacity(16), Vec::new());
+        let (mut variables, mut spec_constants) = (Vec::with_capacity(12), Vec::new());
         let (mut work_group_size, mut address_constants) = (None, Vec::new());
         for global in facts.module.section(Section::Globals) {
             match global.op() {
@@ -86,6 +88,7 @@ impl<'m> Variable<'m> {
             component: None,
             built_in: None,
             binding: None,
+            index: declaration.index(),
         };
         for decoration in facts.decorations.of(id) {
             let value = Some(decoration.value());

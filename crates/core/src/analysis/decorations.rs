@@ -63,7 +63,7 @@ struct Entry {
 impl<'m> Decorations<'m> {
     /// Indexes the module's annotations.
     pub fn new(module: &'m Module<'m>) -> Self {
-        let mut entries = Vec::new();
+        let mut entries = Vec::with_capacity(64);
         for instruction in module.section(Section::Annotations) {
             let mut add =
                 |target, member| entries.push(Entry { target, member, instruction: instruction.index() });

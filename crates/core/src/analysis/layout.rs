@@ -172,8 +172,11 @@ impl<'a> Pass<'a> {
     ) -> Layouts {
         let addressing =
             module.section(Section::MemoryModel).find_map(|model| model.get(1)).unwrap_or_default();
-        let done =
-            Layouts { places: module.id_map(u32::MAX), types: Vec::with_capacity(32), members: Vec::new() };
+        let done = Layouts {
+            places: module.id_map(u32::MAX),
+            types: Vec::with_capacity(32),
+            members: Vec::with_capacity(16),
+        };
         let mut pass = Self { module, decorations, rules, explicit, value_of, addressing, done };
         for declaration in module.section(Section::Globals) {
             if declaration.op().is_type() || declaration.op() == Op::TypeForwardPointer {

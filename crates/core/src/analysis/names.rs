@@ -16,7 +16,7 @@ pub struct Names<'m> {
 impl<'m> Names<'m> {
     /// Indexes the module's names.
     pub fn new(module: &'m Module<'m>) -> Self {
-        let (mut ids, mut members) = (module.id_map(0), Vec::new());
+        let (mut ids, mut members) = (module.id_map(0), Vec::with_capacity(32));
         for name in module.section(Section::Names) {
             if name.op() == Op::MemberName {
                 members.push((member_key(name.id(1), name.word(2)), name.index()));

@@ -60,6 +60,8 @@ struct Index {
     definitions: IdMap<u32>,
     /// From each section's first instruction to its last, which a disordered module interleaves.
     sections: [Range<u32>; Section::ALL.len()],
+    /// Whether any section's range has instructions of another in it.
+    interleaved: bool,
     functions: Vec<FunctionSpan>,
     /// The index of each `OpLabel` in a function.
     labels: Vec<u32>,
@@ -149,10 +151,11 @@ impl Module<'_> {
     }
 
     /// The instructions of a section.
+    #[inline]
     pub fn section(&self, section: Section) -> impl DoubleEndedIterator<Item = Instruction<'_>> + Clone {
-        self.range(self.index.sections[section as usize].clone()).filter(move |instruction| {
-            section == Section::Functions || Section::of(instruction.op()) == section
-        })
+        let is_unmixed = section == Section::Functions || !self.index.interleaved;
+        self.range(self.index.sections[section as usize].clone())
+            .filter(move |instruction| is_unmixed || Section::of(instruction.op()) == section)
     }
 
     /// The instruction that defines `id`; the first, if several do.

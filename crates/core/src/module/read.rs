@@ -160,6 +160,7 @@ impl Index {
             }
             if index.functions.is_empty() {
                 let section = &mut index.sections[Section::of(op) as usize];
+                index.interleaved |= section.end != 0 && section.end != at;
                 *section = if section.end == 0 { at } else { section.start }..at + 1;
             }
             offset += count;
