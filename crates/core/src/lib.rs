@@ -17,6 +17,8 @@ mod operand;
 pub mod parameters;
 mod section;
 mod string;
+#[cfg(feature = "typed")]
+pub mod typed;
 
 pub use editor::{At, EditError, Editor, Place, Use};
 pub use environment::{Environment, UnknownEnvironment};

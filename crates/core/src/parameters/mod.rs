@@ -27,7 +27,8 @@ macro_rules! choice {
         #[non_exhaustive]
         pub enum $name<'a> {
             $(#[doc = stringify!($variant $(($($field),*))?)] $variant $(($($type),*))?,)*
-            /// Any value, with the words of its parameters. Views give it only for unknown values.
+            /// Any value, with the words of its parameters. Views give it only for what the grammar
+            /// cannot explain.
             Other(s::$name, &'a [u32]),
         }
 
@@ -51,6 +52,20 @@ macro_rules! choice {
                     $(Self::$variant $(($($field),*))? => { $($($field.encode(builder);)*)? })*
                     Self::Other(_, words) => words.encode(builder),
                 }
+            }
+        }
+
+        #[cfg(feature = "typed")]
+        impl<'a> crate::typed::decode::Decode<'a> for $name<'a> {
+            #[inline]
+            fn decode(reader: &mut crate::typed::decode::Reader<'a>) -> Self {
+                let value = s::$name::decode(reader);
+                let other = Self::Other(value, reader.rest());
+                let known = match value {
+                    $(s::$name::$variant => Self::$variant $(($(<$type>::decode(reader)),*))?,)*
+                    _ => other,
+                };
+                if reader.is_at_end() { known } else { other }
             }
         }
     };
@@ -108,6 +123,19 @@ macro_rules! mask {
             fn encode(self, builder: &mut crate::build::Builder) {
                 self.mask().encode(builder);
                 $(self.$field.encode(builder);)*
+            }
+        }
+
+        #[cfg(feature = "typed")]
+        impl<'a> crate::typed::decode::Decode<'a> for $name {
+            #[inline]
+            fn decode(reader: &mut crate::typed::decode::Reader<'a>) -> Self {
+                let mut mask = Self::from(s::$name::decode(reader));
+                $(if mask.flags.contains(s::$name::$bit) && !reader.rest().is_empty() {
+                    mask.flags ^= s::$name::$bit;
+                    mask.$field = Some(<$type>::decode(reader));
+                })*
+                mask
             }
         }
     };

@@ -12,6 +12,7 @@ mod build;
 mod grammar;
 mod names;
 mod spec;
+mod typed;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -32,7 +33,9 @@ type Output = (&'static str, String);
 fn generate(directory: &Path) -> Result<Vec<(PathBuf, String)>> {
     let grammar = Grammar::load(directory)?;
     let crates = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let outputs = [spec::generate, build::generate].into_iter().flat_map(|generate| generate(&grammar));
+    let outputs = [spec::generate, build::generate, typed::generate]
+        .into_iter()
+        .flat_map(|generate| generate(&grammar));
     Ok(outputs.map(|(path, text)| (crates.join(path), format!("{BANNER}{text}"))).collect())
 }
 
