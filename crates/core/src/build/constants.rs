@@ -1,10 +1,10 @@
-//! The instructions whose literals are as wide as a type.
+//! The instructions that depend on a type: for the width of their literals, or to point to it.
 
 use super::blocks::LaterSwitch;
 use super::encode::Encode;
 use super::{BuildError, Builder, Definition};
 use crate::Id;
-use crate::spec::Op;
+use crate::spec::{Op, StorageClass};
 
 macro_rules! scalar_constants {
     ($($name:ident($value:ident: $type:ty) = $declare:ident($($argument:expr),*), $bits:expr, $what:literal;)*) => {$(
@@ -16,7 +16,7 @@ macro_rules! scalar_constants {
     )*};
 }
 
-/// Constants and switches.
+/// Constants, variables and switches.
 impl Builder {
     /// Adds an `OpConstant` of an integer or floating-point type, given its bits. A negative
     /// integer may come sign-extended, as `-1_i64 as u64` is.
@@ -59,6 +59,12 @@ impl Builder {
     /// The constant for a scope or for memory semantics, which instructions take by id.
     pub fn constant_enum(&mut self, value: impl Into<u32>) -> Id {
         self.constant_u32(value.into())
+    }
+
+    /// Adds an `OpVariable` that holds a `pointee`, along with its pointer type.
+    pub fn variable_of(&mut self, pointee: Id, storage_class: StorageClass) -> Id {
+        let pointer = self.aside(|b| b.type_pointer(storage_class, pointee));
+        self.variable(pointer, storage_class, None)
     }
 
     /// Adds an `OpSwitch`, with the bits of each case as for [`Self::constant`].

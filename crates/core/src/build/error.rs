@@ -38,7 +38,7 @@ pub enum BuildError {
     TooLong { op: Op, words: usize },
     /// This string has a zero byte in it, which would end it early.
     ZeroInString(String),
-    /// This type or constant contains itself, and not through a pointer.
+    /// This type or constant contains itself, and not through a pointer that has an `OpTypeForwardPointer`.
     Cycle(Id),
     /// The module has no memory model, or several that differ.
     MemoryModels(usize),
@@ -70,7 +70,7 @@ impl fmt::Display for BuildError {
                 write!(f, "{op} has {words} words, past the limit of {MAX_INSTRUCTION_WORDS}")
             }
             Self::ZeroInString(text) => write!(f, "the string {text:?} has a zero byte in it"),
-            Self::Cycle(id) => write!(f, "{id} is defined in terms of itself"),
+            Self::Cycle(id) => write!(f, "{id} is defined in terms of itself, with no OpTypeForwardPointer"),
             Self::MemoryModels(count) => write!(f, "a module needs one memory model, but has {count}"),
             Self::Unmet(error) => error.fmt(f),
             Self::Read(error) => error.fmt(f),

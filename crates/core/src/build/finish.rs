@@ -37,7 +37,7 @@ impl Builder {
         if models != 1 {
             return Err(BuildError::MemoryModels(models));
         }
-        let [sections @ .., after_functions] = &self.sections;
+        let [sections @ .., globals, after_functions] = &self.sections;
         let functions = &self.bodies.functions;
         let size = self.sections.iter().map(Vec::len).sum::<usize>()
             + functions
@@ -48,6 +48,11 @@ impl Builder {
         let mut words = Vec::with_capacity(Header::WORDS + size + self.code.len());
         words.extend(Header::new(self.version, self.ids.len() as u32).words());
         sections.iter().for_each(|section| words.extend_from_slice(section));
+        if self.has_late_globals {
+            self.write_sorted_globals(&mut words)?;
+        } else {
+            words.extend_from_slice(globals);
+        }
         let (declarations, definitions): (Vec<_>, Vec<_>) =
             functions.iter().partition(|function| function.blocks.is_empty());
         let mut progress = vec![Progress::Unseen; self.bodies.blocks.len()];

@@ -24,6 +24,7 @@ pub(crate) mod encode;
 mod error;
 mod finish;
 mod generated;
+mod globals;
 mod place;
 mod structured;
 
@@ -58,6 +59,8 @@ pub struct Builder {
     shared: FxHashMap<Box<[u32]>, Id>,
     imports: Vec<(Id, Context)>,
     next: NextResult,
+    /// Whether a global has a reserved id, which an earlier one may use.
+    has_late_globals: bool,
     places: &'static [Place],
     error: Option<BuildError>,
 }
@@ -101,6 +104,7 @@ impl Builder {
             shared: FxHashMap::default(),
             imports: Vec::new(),
             next: NextResult::Any,
+            has_late_globals: false,
             places: Place::table(),
             error: None,
         }
@@ -188,6 +192,10 @@ impl Builder {
             Some(&(id, _)) => id,
             None => self.aside(|b| b.ext_inst_import(set.import_name())),
         }
+    }
+
+    fn context_of_set(&self, set: Id) -> Context {
+        self.imports.iter().find(|import| import.0 == set).map_or(Context::None, |import| import.1)
     }
 
     /// Makes calls that [`Self::define`] and [`Self::distinct`] are not meant for.

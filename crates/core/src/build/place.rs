@@ -137,29 +137,24 @@ impl Builder {
                 Place::Block(Part::Variables)
             }
             Op::Line | Op::NoLine if in_code => Place::Body,
-            op if op.is_ext_inst() => {
-                match self.imports.iter().find(|import| import.0 == instruction.id(3)) {
-                    Some(&(_, Context::Set(set))) if set.is_debug_info() => {
-                        if is_debug_code(set, instruction.word(4)) { Place::Body } else { global }
-                    }
-                    // These name functions and graphs, and may not refer ahead.
-                    Some((
-                        _,
-                        Context::Set(
-                            ExtInstSet::ClspvReflection
-                            | ExtInstSet::VkspReflection
-                            | ExtInstSet::GraphDebugInfo,
-                        ),
-                    )) => Place::Section(Section::Functions),
-                    Some((_, Context::NonSemanticSet)) if !in_code => global,
-                    _ => Place::Body,
+            op if op.is_ext_inst() => match self.context_of_set(instruction.id(3)) {
+                Context::Set(set) if set.is_debug_info() && !is_debug_code(set, instruction.word(4)) => {
+                    global
                 }
-            }
+                // These name functions and graphs, and may not refer ahead.
+                Context::Set(
+                    ExtInstSet::ClspvReflection | ExtInstSet::VkspReflection | ExtInstSet::GraphDebugInfo,
+                ) => Place::Section(Section::Functions),
+                Context::NonSemanticSet if !in_code && self.bodies.functions.is_empty() => global,
+                Context::NonSemanticSet if !in_code => Place::Section(Section::Functions),
+                _ => Place::Body,
+            },
             _ => global,
         }
     }
 
     pub(super) fn move_to(&mut self, section: Section, op: Op, start: usize) -> Id {
+        self.has_late_globals |= section == Section::Globals && matches!(self.next, NextResult::Given(_));
         let id = self.define_local(op, start);
         if section == Section::Globals && id != Id::NONE {
             self.ids[id.0 as usize] = Definition::Global(self.sections[section as usize].len() as u32);
