@@ -36,6 +36,12 @@ impl Interner {
         slice(&self.arena, name)
     }
 
+    /// The name, and whatever follows it in the arena.
+    #[inline]
+    pub fn text_onward(&self, name: Name) -> &[u8] {
+        &self.arena[name.start as usize..]
+    }
+
     #[inline]
     pub fn number_mut(&mut self, text: &[u8]) -> Option<&mut u32> {
         let found = self.table.find_mut(hash(text), |&(name, _)| slice(&self.arena, name) == text);

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use spirvkit::text::{DisassembleOptions, Disassembler};
-use spirvkit::{Environment, Module, ReadError};
+use spirvkit::{Environment, Module, ReadError, words_from_bytes};
 
 use crate::failure::{Failure, Outcome, shown, tell};
 use crate::files;
@@ -56,14 +56,15 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Outcome {
-        let mut input = Input::read(&self.file)?;
-        let length = input.bytes.len();
+        let input = Input::read(&self.file)?;
+        let (length, invalid) = (input.bytes.len(), |error| Failure::invalid(&self.file, error));
         let has_stray_bytes = length % 4 != 0 && Module::is_binary(&input.bytes);
-        if has_stray_bytes {
-            input.bytes.truncate(length - length % 4);
-        }
-        let (module, framing) = Module::salvage(input.words(self.target_env)?)
-            .map_err(|error| Failure::invalid(&self.file, error))?;
+        let words = if has_stray_bytes {
+            words_from_bytes(&input.bytes[..length - length % 4]).map_err(invalid)?
+        } else {
+            input.words(self.target_env)?
+        };
+        let (module, framing) = Module::salvage(words).map_err(invalid)?;
         let disassembler = Disassembler::new(&module, &self.options());
         let mut damage: Vec<_> = disassembler.damage().iter().map(ToString::to_string).collect();
         damage.extend(framing.map(|error| error.to_string()));

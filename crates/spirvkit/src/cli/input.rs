@@ -8,11 +8,11 @@ use spirvkit::text::{self, AssembleOptions, Errors, SourceMap};
 use spirvkit::{Environment, Module, words_from_bytes};
 
 use crate::failure::{Failure, Outcome, shown};
-use crate::files;
+use crate::files::{self, Contents};
 
 pub struct Input {
     pub path: PathBuf,
-    pub bytes: Vec<u8>,
+    pub bytes: Contents,
     source_map: OnceLock<Option<SourceMap>>,
 }
 

@@ -3,13 +3,15 @@
 use spirvkit_core::{Id, IdMap};
 
 use super::lexer::Lexer;
+use super::memo::Memo;
 use crate::interner::Interner;
-use crate::number::{NumberType, canonical_decimal};
+use crate::number::{NumberType, canonical_decimal, short_decimal};
 
 pub(super) struct Ids {
     /// The id of each name that is a number, or zero.
     numbered: IdMap<u32>,
     named: Interner,
+    recent: Memo<Id>,
     /// When numeric ids are kept: those of them that fresh ids have not yet passed, highest first.
     reserved: Option<Vec<u32>>,
     last_fresh: u32,
@@ -30,9 +32,10 @@ fn kept_number(name: &[u8]) -> Option<u32> {
 }
 
 impl Ids {
-    pub fn new(expected: usize) -> Self {
+    pub fn new(text_bytes: usize) -> Self {
         Self {
-            numbered: IdMap::new(expected, 0),
+            numbered: IdMap::new(text_bytes / 8, 0),
+            recent: Memo::new(text_bytes),
             named: Interner::default(),
             reserved: None,
             last_fresh: 0,
@@ -54,24 +57,47 @@ impl Ids {
         self.bound = least_bound.max(1);
     }
 
-    /// The id of `name`, which comes without its `%`.
+    /// The id of the name, without its `%`, in the first `length` bytes of `text`.
     #[inline(always)]
-    pub fn resolve(&mut self, name: &[u8]) -> Result<Id, &'static str> {
+    pub fn resolve(&mut self, text: &[u8], length: usize) -> Result<Id, &'static str> {
+        if let Some(number) = short_decimal(text, length) {
+            return self.of_number(number);
+        }
+        match self.recent.get(text, length) {
+            Some(id) => Ok(id),
+            None => self.resolve_slowly(text, length),
+        }
+    }
+
+    #[inline(always)]
+    fn of_number(&mut self, number: u32) -> Result<Id, &'static str> {
         if self.reserved.is_some() {
-            if let Some(number) = kept_number(name) {
-                self.bound = self.bound.max(number.checked_add(1).ok_or(TOO_LARGE)?);
-                return Ok(Id(number));
-            }
-        } else if let Some(number) = canonical_decimal(name) {
-            if self.numbered[Id(number)] == 0 {
-                self.numbered[Id(number)] = self.fresh()?;
-            }
-            return Ok(Id(self.numbered[Id(number)]));
+            self.bound = self.bound.max(number.checked_add(1).ok_or(TOO_LARGE)?);
+            return Ok(Id(number));
         }
-        match self.named.number_mut(name) {
-            Some(&mut id) => Ok(Id(id)),
-            None => self.add(name),
+        let id = &mut self.numbered[Id(number)];
+        if *id == 0 {
+            *id = self.bound;
+            self.last_fresh = self.bound;
+            self.bound = self.bound.checked_add(1).ok_or(TOO_LARGE)?;
         }
+        Ok(Id(*id))
+    }
+
+    #[inline(never)]
+    fn resolve_slowly(&mut self, text: &[u8], length: usize) -> Result<Id, &'static str> {
+        let name = &text[..length];
+        if let Some(number) =
+            if self.reserved.is_some() { kept_number(name) } else { canonical_decimal(name) }
+        {
+            return self.of_number(number);
+        }
+        let id = match self.named.number_mut(name) {
+            Some(&mut id) => Id(id),
+            None => self.add(name)?,
+        };
+        self.recent.set(text, length, id);
+        Ok(id)
     }
 
     fn add(&mut self, name: &[u8]) -> Result<Id, &'static str> {

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use wide::i8x16;
+
 /// Holds one token, and knows where the next one starts.
 #[derive(Clone)]
 pub(super) struct Lexer<'t> {
@@ -13,18 +15,26 @@ pub(super) struct Lexer<'t> {
     /// Where the token before it ended.
     pub previous_end: usize,
     next: usize,
+    /// A bit for each later start and end of a token, in the 64 bytes from `window`.
+    edges: u64,
+    window: usize,
     /// Whether the text is only a part, which ends with a line.
     pub is_partial: bool,
 }
 
-const fn each_byte(byte: u8) -> u64 {
-    u64::from_le_bytes([byte; 8])
-}
-
-/// Marks bytes below `limit`. Only the lowest mark is sure to be right.
+/// Where blanks start and end in `window`, up to the first byte that may need a closer look.
 #[inline(always)]
-fn bytes_below(chunk: u64, limit: u8) -> u64 {
-    chunk.wrapping_sub(each_byte(limit)) & !chunk & each_byte(0x80)
+fn find_edges(window: &[u8; 64]) -> u64 {
+    let (mut blanks, mut unusual) = (0, 0);
+    for (index, &bytes) in window.as_chunks::<16>().0.iter().enumerate() {
+        let bytes: i8x16 = bytemuck::cast(bytes);
+        let is = |byte: u8| bytes.simd_eq(i8x16::splat(byte as i8));
+        let is_blank = is(b' ') | is(b'\n') | is(b'\r') | is(b'\t');
+        let is_low = bytes.simd_lt(i8x16::splat(b'-' as i8)) & !(is_blank | is(b'%'));
+        blanks |= u64::from(is_blank.to_bitmask()) << (16 * index);
+        unusual |= u64::from((is_low | is(b';') | is(b'\\')).to_bitmask()) << (16 * index);
+    }
+    (blanks ^ blanks << 1) & unusual.wrapping_sub(1) & !unusual
 }
 
 #[inline(always)]
@@ -34,7 +44,16 @@ fn ends_word(byte: u8) -> bool {
 
 impl<'t> Lexer<'t> {
     pub fn new(text: &'t [u8], start: usize) -> Self {
-        let mut lexer = Self { text, token: &[], start, previous_end: start, next: start, is_partial: false };
+        let mut lexer = Self {
+            text,
+            token: &[],
+            start,
+            previous_end: start,
+            next: start,
+            edges: 0,
+            window: 0,
+            is_partial: false,
+        };
         lexer.next = lexer.skip_blanks(start);
         lexer.advance();
         lexer
@@ -60,6 +79,11 @@ impl<'t> Lexer<'t> {
     }
 
     #[inline(always)]
+    pub fn is_id_operand(&self) -> bool {
+        self.token.starts_with(b"%") && !self.is_before_equals()
+    }
+
+    #[inline(always)]
     fn is_before_equals(&self) -> bool {
         match self.text.get(self.next) {
             Some(b'=') => self.text.get(self.next + 1).is_none_or(|&byte| ends_word(byte)),
@@ -78,39 +102,40 @@ impl<'t> Lexer<'t> {
     pub fn advance(&mut self) {
         self.previous_end = self.start + self.token.len();
         self.start = self.next;
-        let end = self.word_end(self.start);
-        self.token = &self.text[self.start..end];
-        self.next = self.skip_blanks(end);
-    }
-
-    #[inline(always)]
-    fn chunk(&self, at: usize) -> Option<u64> {
-        self.text.get(at..at + 8)?.try_into().ok().map(u64::from_le_bytes)
-    }
-
-    #[inline(always)]
-    fn word_end(&self, start: usize) -> usize {
-        let mut at = start + usize::from(self.text.get(start) == Some(&b'%'));
-        while let Some(chunk) = self.chunk(at) {
-            let special = bytes_below(chunk, b'-')
-                | bytes_below(chunk ^ each_byte(b';'), 1)
-                | bytes_below(chunk ^ each_byte(b'\\'), 1);
-            if special != 0 {
-                let skipped = special.trailing_zeros() / 8;
-                at += skipped as usize;
-                if matches!((chunk >> (8 * skipped)) as u8, b' ' | b'\n') {
-                    return at;
-                }
-                break;
+        let has_two = |edges: u64| edges & edges.wrapping_sub(1) != 0;
+        if !has_two(self.edges) {
+            (self.window, self.edges) = (self.start, self.onward().first_chunk().map_or(0, find_edges));
+            if !has_two(self.edges) {
+                return self.advance_slowly();
             }
-            at += 8;
         }
-        self.unusual_word_end(start, at)
+        let end = self.take_edge();
+        self.token = &self.text[self.start..end];
+        self.next = self.take_edge();
     }
 
-    /// Handles quotes, escapes, punctuation and the last bytes of the text.
+    /// The text from the token's start on.
+    #[inline(always)]
+    pub fn onward(&self) -> &'t [u8] {
+        &self.text[self.start..]
+    }
+
+    #[inline(always)]
+    fn take_edge(&mut self) -> usize {
+        let at = self.window + self.edges.trailing_zeros() as usize;
+        self.edges &= self.edges - 1;
+        at
+    }
+
+    /// Handles quotes, escapes, comments, punctuation, long tokens and the last bytes of the text.
     #[inline(never)]
-    fn unusual_word_end(&self, start: usize, mut at: usize) -> usize {
+    fn advance_slowly(&mut self) {
+        let end = self.word_end(self.start);
+        (self.token, self.next, self.edges) = (&self.text[self.start..end], self.skip_blanks(end), 0);
+    }
+
+    fn word_end(&self, start: usize) -> usize {
+        let mut at = start;
         let mut is_quoted = false;
         while let Some(&byte) = self.text.get(at) {
             match byte {
@@ -128,23 +153,13 @@ impl<'t> Lexer<'t> {
         self.text.len()
     }
 
-    #[inline(always)]
     fn skip_blanks(&self, mut at: usize) -> usize {
         loop {
             match self.text.get(at) {
-                Some(b' ' | b'\n' | b'\r' | b'\t') => {
-                    let spaces =
-                        self.chunk(at + 1).map_or(0, |chunk| (chunk ^ each_byte(b' ')).trailing_zeros() / 8);
-                    at += 1 + spaces as usize;
-                }
-                Some(b';') => at = self.line_end(at),
+                Some(b' ' | b'\n' | b'\r' | b'\t') => at += 1,
+                Some(b';') => at += memchr::memchr(b'\n', &self.text[at..]).unwrap_or(self.text.len() - at),
                 _ => return at,
             }
         }
-    }
-
-    #[inline(never)]
-    fn line_end(&self, at: usize) -> usize {
-        memchr::memchr(b'\n', &self.text[at..]).map_or(self.text.len(), |length| at + length)
     }
 }

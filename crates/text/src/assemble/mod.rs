@@ -3,6 +3,7 @@
 mod error;
 mod ids;
 mod lexer;
+mod memo;
 mod operand;
 mod source_map;
 mod statement;
@@ -17,9 +18,10 @@ pub use error::{Error, Errors};
 use ids::Ids;
 pub(crate) use ids::is_name_byte;
 use lexer::Lexer;
+use memo::Memo;
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use source_map::SourceMap;
-use spirvkit_core::spec::Version;
+use spirvkit_core::spec::{Entry, Table, Version};
 use spirvkit_core::{Context, Environment, Header, Id, IdMap, Module};
 use statement::Parser;
 
@@ -130,6 +132,8 @@ pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, [u8]> {
 struct Assembler {
     words: Vec<u32>,
     ids: Ids,
+    /// Recent opcodes and enumerants, each with the table that has it.
+    keywords: Memo<(&'static Table, &'static Entry)>,
     /// The version that the options ask for, which has to have each opcode.
     target: Version,
     /// Every type, with what its literals are if it is a scalar number.
@@ -147,13 +151,13 @@ impl Assembler {
     /// `head` is the start of the text; all of it, if numeric ids are kept.
     fn new(head: &[u8], text_bytes: usize, options: &AssembleOptions) -> Self {
         let directives = Directives::read(head);
-        let expected_ids = text_bytes / 8;
         let mut assembler = Self {
             words: Vec::with_capacity(text_bytes / 8),
             target: options.environment.unwrap_or_default().spirv_version(),
-            ids: Ids::new(expected_ids),
+            ids: Ids::new(text_bytes),
+            keywords: Memo::new(text_bytes),
             types: FxHashMap::default(),
-            value_types: IdMap::new(expected_ids, 0),
+            value_types: IdMap::new(text_bytes / 8, 0),
             imports: FxHashMap::default(),
             broken: FxHashSet::default(),
             errors: Vec::new(),

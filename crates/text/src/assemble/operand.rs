@@ -6,14 +6,27 @@ use spirvkit_core::spec::{
 use spirvkit_core::{Context, Id, LiteralString};
 
 use super::error::{Fault, Step, names_in, nearest, quoted};
-use super::statement::{Parser, ResultName};
-use crate::number::{NumberError, NumberType};
+use super::statement::{IdToken, Parser};
+use crate::number::{NumberError, NumberType, short_decimal};
 
 impl Parser<'_, '_> {
     #[inline(always)]
     pub fn operands(&mut self, entry: &'static Entry) -> Step {
         let op = Op(entry.value);
-        let mut walk = OperandWalk::new(entry.operands);
+        let mut rest = entry.operands;
+        // Nearly every instruction starts with ids, and those need no walk.
+        while let [OperandInfo { kind, quantifier: Quantifier::One, .. }, others @ ..] = rest {
+            if *kind == OperandKind::IdResult {
+                self.result_id()?;
+            } else if kind.category() == Category::Id && self.lexer.is_id_operand() {
+                self.id(self.id_token())?;
+                self.lexer.advance();
+            } else {
+                break;
+            }
+            rest = others;
+        }
+        let mut walk = OperandWalk::new(rest);
         while let Some(expected) = walk.next() {
             if expected.kind == OperandKind::IdResult {
                 self.result_id()?;
@@ -28,9 +41,7 @@ impl Parser<'_, '_> {
                 };
             }
             match self.lexer.token {
-                [b'%', ..] if expected.kind.category() == Category::Id => {
-                    self.id(self.lexer.token, self.lexer.start)?
-                }
+                [b'%', ..] if expected.kind.category() == Category::Id => self.id(self.id_token())?,
                 [b'!', ..] => return self.immediate_operands(expected.kind),
                 _ => self.literal_or_name(op, expected, &mut walk)?,
             }
@@ -52,16 +63,19 @@ impl Parser<'_, '_> {
 
     #[inline(always)]
     fn result_id(&mut self) -> Step {
-        self.result.map_or(Ok(()), |ResultName { token, start }| self.id(token, start))
+        if let Some(token) = self.result { self.id(token) } else { Ok(()) }
     }
 
     #[inline(always)]
-    fn id(&mut self, token: &[u8], start: usize) -> Step {
-        let span = start..start + token.len();
-        let id = self.module.ids.resolve(&token[1..]).map_err(|why| Fault::new(span.clone(), why))?;
+    fn id(&mut self, token: IdToken<'_>) -> Step {
+        let id = self
+            .module
+            .ids
+            .resolve(token.name, token.name_length)
+            .map_err(|why| Fault::new(token.span(), why))?;
         self.module.words.push(id.0);
         if let Some(map) = &mut self.module.map {
-            map.add_name(id, span);
+            map.add_name(id, token.span());
         }
         Ok(())
     }
@@ -87,7 +101,7 @@ impl Parser<'_, '_> {
     pub fn raw_operand(&mut self) -> Step {
         let token = self.lexer.token;
         match token {
-            [b'%', ..] => self.id(token, self.lexer.start)?,
+            [b'%', ..] => self.id(self.id_token())?,
             [b'"', ..] => self.string()?,
             [b'!', ..] => {
                 let word = self.number(NumberType::U32, 1)?;
@@ -106,7 +120,13 @@ impl Parser<'_, '_> {
 
     fn literal_or_name(&mut self, op: Op, expected: OperandInfo, walk: &mut OperandWalk) -> Step {
         match expected.kind {
-            OperandKind::LiteralInteger => self.push_number(NumberType::U32),
+            OperandKind::LiteralInteger => match short_decimal(self.lexer.onward(), self.lexer.token.len()) {
+                Some(number) => {
+                    self.module.words.push(number);
+                    Ok(())
+                }
+                None => self.push_number(NumberType::U32),
+            },
             OperandKind::LiteralFloat => self.push_number(NumberType::F32),
             OperandKind::LiteralContextDependentNumber => self.push_number(self.literal_type(op)?),
             OperandKind::LiteralString if op == Op::ExtInstImport => self.import_name(),
@@ -258,9 +278,9 @@ impl Parser<'_, '_> {
 
     /// The value of an enum's name, or of a mask's names joined by `|`.
     #[inline]
-    fn enumerants(&self, kind: OperandKind) -> Step<u32> {
+    fn enumerants(&mut self, kind: OperandKind) -> Step<u32> {
         let (table, token) = (kind.enumerants(), self.lexer.token);
-        if let Some(entry) = table.named(token) {
+        if let Some(entry) = self.keyword(table) {
             return Ok(entry.value);
         }
         let (mut start, mut mask) = (self.lexer.start, 0);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use spirvkit_core::limits::MAX_INSTRUCTION_WORDS;
-use spirvkit_core::spec::{Entry, Op};
+use spirvkit_core::spec::{Entry, Op, Table};
 use spirvkit_core::{Context, Id, Instruction};
 
 use super::Assembler;
@@ -11,11 +11,19 @@ use super::error::{Fault, Step, names_in, nearest, quoted};
 use super::lexer::Lexer;
 use crate::number::{FloatFormat, NumberType};
 
-/// A token that names a result, kept until the result's place among the words comes.
+/// A token that starts with `%`.
 #[derive(Clone, Copy)]
-pub(super) struct ResultName<'t> {
-    pub token: &'t [u8],
+pub(super) struct IdToken<'t> {
+    /// The text from after the `%` on.
+    pub name: &'t [u8],
+    pub name_length: usize,
     pub start: usize,
+}
+
+impl IdToken<'_> {
+    pub fn span(self) -> Range<usize> {
+        self.start..self.start + 1 + self.name_length
+    }
 }
 
 pub(super) struct Parser<'a, 't> {
@@ -23,7 +31,8 @@ pub(super) struct Parser<'a, 't> {
     pub lexer: Lexer<'t>,
     /// Where the instruction in hand starts among the words.
     pub first_word: usize,
-    pub result: Option<ResultName<'t>>,
+    /// Kept until the result's place among the words comes.
+    pub result: Option<IdToken<'t>>,
 }
 
 impl<'a, 't> Parser<'a, 't> {
@@ -63,7 +72,8 @@ impl<'a, 't> Parser<'a, 't> {
         if !fault.message.is_empty() {
             self.module.errors.push(self.module.cursor.locate(text, fault));
         }
-        let result = self.result.and_then(|name| self.module.ids.resolve(&name.token[1..]).ok());
+        let result =
+            self.result.and_then(|token| self.module.ids.resolve(token.name, token.name_length).ok());
         self.module.broken.extend(result);
     }
 
@@ -72,6 +82,27 @@ impl<'a, 't> Parser<'a, 't> {
         let end = self.lexer.previous_end;
         let span = if self.lexer.is_at_end() { end..end } else { self.lexer.span() };
         Fault::new(span, format_args!("expected {what}, but found {}", quoted(self.lexer.token)))
+    }
+
+    #[inline(always)]
+    pub fn id_token(&self) -> IdToken<'t> {
+        IdToken {
+            name: &self.lexer.onward()[1..],
+            name_length: self.lexer.token.len() - 1,
+            start: self.lexer.start,
+        }
+    }
+
+    /// The entry of `table` that the token in hand names.
+    #[inline(always)]
+    pub fn keyword(&mut self, table: &'static Table) -> Option<&'static Entry> {
+        let (text, length) = (self.lexer.onward(), self.lexer.token.len());
+        match self.module.keywords.get(text, length) {
+            Some((known, entry)) if std::ptr::eq(known, table) => Some(entry),
+            _ => table
+                .named(self.lexer.token)
+                .inspect(|&entry| self.module.keywords.set(text, length, (table, entry))),
+        }
     }
 
     #[inline(always)]
@@ -91,13 +122,13 @@ impl<'a, 't> Parser<'a, 't> {
                 if !self.lexer.is_past_instruction() {
                     return Err(self.stray_token());
                 }
-                self.result = Some(ResultName { token: self.lexer.token, start: self.lexer.start });
+                self.result = Some(self.id_token());
                 self.lexer.advance();
                 self.punctuation(b'=')?;
             }
             _ => {}
         }
-        let Some(entry) = Op::table().named(self.lexer.token) else { return self.unnamed_instruction() };
+        let Some(entry) = self.keyword(Op::table()) else { return self.unnamed_instruction() };
         let opcode = self.lexer.span();
         if Op(entry.value).shape().has_result() != self.result.is_some() {
             return Err(self.wrong_result(entry));
@@ -140,9 +171,7 @@ impl<'a, 't> Parser<'a, 't> {
     fn wrong_result(&self, entry: &Entry) -> Box<Fault> {
         let name = entry.name;
         match self.result {
-            Some(ResultName { token, start }) => {
-                Fault::new(start..start + token.len(), format_args!("{name} has no result to name"))
-            }
+            Some(token) => Fault::new(token.span(), format_args!("{name} has no result to name")),
             None => {
                 Fault::new(self.lexer.span(), format_args!("{name} has a result: write `%name = {name}`"))
             }
@@ -217,9 +246,10 @@ impl<'a, 't> Parser<'a, 't> {
 
     #[cold]
     fn defined_twice(&self, what: &str) -> Box<Fault> {
-        let ResultName { token, start } =
-            self.result.unwrap_or(ResultName { token: b"", start: self.lexer.start });
-        Fault::new(start..start + token.len(), format_args!("{} already names {what}", quoted(token)))
+        Fault::new(
+            self.result.map_or(self.lexer.span(), IdToken::span),
+            format_args!("this id already names {what}"),
+        )
     }
 
     /// A mistake in the token in hand, unless it only follows from one in the definition of `cause`.

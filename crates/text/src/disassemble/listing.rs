@@ -19,9 +19,8 @@ const GREY: &[u8] = b"\x1b[1;30m";
 
 pub(super) struct Listing<'a> {
     source: &'a Disassembler<'a>,
-    output: &'a mut dyn Write,
     text: Vec<u8>,
-    indent: usize,
+    pub indent: usize,
     titles: Vec<&'static str>,
     decorations: FxHashMap<Id, Vec<u8>>,
     /// Where the last line's comment starts, or zero if it has none.
@@ -29,11 +28,10 @@ pub(super) struct Listing<'a> {
 }
 
 impl<'a> Listing<'a> {
-    pub fn new(source: &'a Disassembler<'a>, header: Vec<u8>, output: &'a mut dyn Write) -> Self {
+    pub fn new(source: &'a Disassembler<'a>) -> Self {
         Self {
             source,
-            output,
-            text: header,
+            text: Vec::new(),
             indent: if source.options.no_indent { 0 } else { OPCODE_COLUMN },
             titles: Vec::new(),
             decorations: FxHashMap::default(),
@@ -41,46 +39,55 @@ impl<'a> Listing<'a> {
         }
     }
 
-    pub fn write(mut self) -> io::Result<()> {
+    pub fn write(mut self, output: &mut dyn Write) -> io::Result<()> {
         let (module, options) = (self.source.printer.module, self.source.options);
-        self.text.reserve((module.bytes().len() * 4).min(FLUSH_BYTES + FLUSH_BYTES / 8));
         let mut next = 0;
         for function in module.functions().filter(|_| options.nested_indent || options.reorder_blocks) {
             let (Some(first), Some(last)) = (function.blocks().next(), function.blocks().next_back()) else {
                 continue;
             };
-            self.lines(next..first.indexes().start, 0)?;
+            self.lines(next..first.indexes().start, 0, output)?;
             for (block, level) in blocks::arrange(function, options.reorder_blocks) {
                 let Range { start, end } = block.indexes();
                 let step = if options.nested_indent { 2 } else { 0 };
                 self.text.extend(options.nested_indent.then_some(b'\n'));
-                self.lines(start..start + 1, step * level)?;
-                self.lines(start + 1..end, step * (level + 1))?;
+                self.lines(start..start + 1, step * level, output)?;
+                self.lines(start + 1..end, step * (level + 1), output)?;
             }
             next = last.indexes().end;
         }
-        self.lines(next..module.instruction_count(), 0)?;
-        self.output.write_all(&self.text)
+        self.lines(next..module.instruction_count(), 0, output)?;
+        output.write_all(&self.text)
     }
 
-    fn lines(&mut self, indexes: Range<u32>, nesting: usize) -> io::Result<()> {
-        let Disassembler { options, survey, printer, .. } = self.source;
-        let has_unknown = options.handle_unknown_opcodes && !survey.unknown.is_empty();
-        for instruction in printer.module.range(indexes) {
-            if has_unknown && survey.unknown.binary_search(&instruction.index()).is_ok() {
-                self.unknown_line(instruction);
-            } else if options.comments || options.offsets {
-                self.commented_line(instruction, nesting);
-            } else {
-                self.instruction(instruction, nesting);
-            }
-            self.text.push(b'\n');
+    fn lines(&mut self, indexes: Range<u32>, nesting: usize, output: &mut dyn Write) -> io::Result<()> {
+        for instruction in self.source.printer.module.range(indexes) {
+            self.line(instruction, nesting);
             if self.text.len() >= FLUSH_BYTES {
-                self.output.write_all(&self.text)?;
+                output.write_all(&self.text)?;
                 self.text.clear();
             }
         }
         Ok(())
+    }
+
+    /// The line of an instruction, where no option makes it depend on other lines.
+    pub fn lone_line(&mut self, instruction: Instruction<'_>) -> &[u8] {
+        self.text.clear();
+        self.line(instruction, 0);
+        &self.text
+    }
+
+    fn line(&mut self, instruction: Instruction<'_>, nesting: usize) {
+        let Disassembler { options, survey, .. } = self.source;
+        if options.handle_unknown_opcodes && survey.unknown.binary_search(&instruction.index()).is_ok() {
+            self.unknown_line(instruction);
+        } else if options.comments || options.offsets {
+            self.commented_line(instruction, nesting);
+        } else {
+            self.instruction(instruction, nesting);
+        }
+        self.text.push(b'\n');
     }
 
     #[inline(always)]

@@ -3,12 +3,16 @@
 mod blocks;
 mod listing;
 mod names;
+mod parallel;
+mod patterns;
+mod plain;
 mod printer;
 mod survey;
 
 use std::io::{self, Write};
 
 use listing::Listing;
+use plain::PlainWriter;
 pub use printer::Printer;
 use spirvkit_core::spec::{Generator, Op};
 use spirvkit_core::{Instruction, Module};
@@ -58,18 +62,23 @@ pub struct Disassembler<'m> {
     survey: Survey,
     /// Whether raw words may hold ids, so that the assembler must not renumber any.
     keeps_ids: bool,
+    threads: usize,
 }
 
 impl<'m> Disassembler<'m> {
     /// Looks the module over, and names its ids.
     pub fn new(module: &'m Module<'m>, options: &DisassembleOptions) -> Self {
-        let survey = Survey::of(module);
+        let threads = parallel::threads_for(module);
+        let (survey, named) = parallel::join(
+            threads,
+            || Survey::of(module),
+            || (!options.raw_ids).then(|| Printer::new(module)),
+        );
         let keeps_ids =
             survey.has_raw_words || !(survey.unknown.is_empty() || options.handle_unknown_opcodes);
-        let mut printer =
-            if options.raw_ids || keeps_ids { Printer::with_raw_ids(module) } else { Printer::new(module) };
+        let mut printer = named.filter(|_| !keeps_ids).unwrap_or_else(|| Printer::with_raw_ids(module));
         printer.has_color = options.color;
-        Self { printer, options: *options, survey, keeps_ids }
+        Self { printer, options: *options, survey, keeps_ids, threads }
     }
 
     /// What is malformed. The text shows as much of those instructions as can be read.
@@ -78,8 +87,16 @@ impl<'m> Disassembler<'m> {
     }
 
     /// Writes the text, in large pieces: `output` needs no buffer.
-    pub fn write_to(&self, mut output: impl Write) -> io::Result<()> {
-        Listing::new(self, self.header().into_bytes(), &mut output).write()
+    pub fn write_to(&self, mut output: impl Write + Send) -> io::Result<()> {
+        output.write_all(self.header().as_bytes())?;
+        let DisassembleOptions { nested_indent, reorder_blocks, offsets, comments, color, .. } = self.options;
+        if nested_indent || reorder_blocks || offsets || comments || color {
+            return Listing::new(self).write(&mut output);
+        }
+        parallel::write_in_order(self.threads, self.printer.module.instruction_count(), output, || {
+            let mut writer = PlainWriter::new(self);
+            move |indexes, output: &mut dyn Write| writer.write(indexes, output)
+        })
     }
 
     fn header(&self) -> String {

@@ -20,6 +20,7 @@ pub(super) struct Names {
     /// One more than an index into `names`, or zero.
     of_id: IdMap<u32>,
     names: Vec<Name>,
+    longest: usize,
 }
 
 impl Names {
@@ -42,24 +43,43 @@ impl Names {
     fn add(&mut self, id: Id, text: &[u8]) {
         if let Some(name) = self.interner.insert(text, 0) {
             self.names.push(name);
+            self.longest = self.longest.max(text.len());
             self.of_id[id] = self.names.len() as u32;
+        }
+    }
+
+    /// No id's name or number has more bytes.
+    pub fn longest(&self) -> usize {
+        self.longest.max(u32::MAX.ilog10() as usize + 1)
+    }
+
+    /// Bytes that start with the name of `id`, and the name's length.
+    #[inline(always)]
+    pub fn padded(&self, id: Id) -> Option<(&[u8], usize)> {
+        let name = self.name(id)?;
+        Some((self.interner.text_onward(name), name.len as usize))
+    }
+
+    #[inline(always)]
+    fn name(&self, id: Id) -> Option<Name> {
+        if self.names.is_empty() {
+            None
+        } else {
+            self.names.get((self.of_id[id] as usize).wrapping_sub(1)).copied()
         }
     }
 
     #[inline(always)]
     pub fn length(&self, id: Id) -> usize {
-        match self.of_id[id] {
-            0 => id.0.checked_ilog10().unwrap_or(0) as usize + 1,
-            number => self.names[number as usize - 1].len as usize,
-        }
+        self.name(id).map_or(id.0.checked_ilog10().unwrap_or(0) + 1, |name| name.len) as usize
     }
 
     /// Appends the name, without a `%`.
     #[inline(always)]
     pub fn write(&self, id: Id, out: &mut Vec<u8>) {
-        match self.of_id[id] {
-            0 => write_decimal(id.0.into(), out),
-            number => out.extend_from_slice(self.interner.text(self.names[number as usize - 1])),
+        match self.name(id) {
+            Some(name) => out.extend_from_slice(self.interner.text(name)),
+            None => write_decimal(id.0.into(), out),
         }
     }
 }
@@ -73,25 +93,30 @@ struct Namer<'m> {
 }
 
 impl Namer<'_> {
-    #[inline]
+    #[inline(always)]
     fn visit(&mut self, instruction: Instruction<'_>) {
         let op = instruction.op();
         let id = match op {
-            Op::Name | Op::Decorate => instruction.get(1),
+            Op::Name => instruction.get(1),
+            Op::Decorate if instruction.get(2) == Some(Decoration::BuiltIn) => instruction.get(1),
             _ if self.has_numbers || op.is_type() || op.is_constant() => instruction.result(),
             _ => None,
         };
         if let Some(id) = id.filter(|&id| self.names.of_id[id] == 0) {
+            self.name(id, instruction);
+        }
+    }
+
+    fn name(&mut self, id: Id, instruction: Instruction<'_>) {
+        let op = instruction.op();
+        self.draft.clear();
+        if self.describe(instruction).is_some()
+            && (op == Op::Name || self.draft.len() <= MAX_DERIVED_NAME_BYTES)
+        {
+            self.save(id, instruction.index());
+        } else if self.has_numbers && op != Op::Decorate {
             self.draft.clear();
-            if self.describe(instruction).is_some()
-                && (op == Op::Name || self.draft.len() <= MAX_DERIVED_NAME_BYTES)
-            {
-                self.save(id, instruction.index());
-            } else if self.has_numbers && op != Op::Decorate {
-                self.draft.clear();
-                write_decimal(id.0.into(), &mut self.draft);
-                self.save(id, instruction.index());
-            }
+            self.number(id.0).save(id, instruction.index());
         }
     }
 
@@ -115,9 +140,7 @@ impl Namer<'_> {
         let (word, id) = (|at| instruction.word(at), |at| instruction.id(at));
         Some(match instruction.op() {
             Op::Name => self.string(instruction),
-            Op::Decorate if instruction.get(2) == Some(Decoration::BuiltIn) => {
-                self.built_in(instruction.get(3)?)?
-            }
+            Op::Decorate => self.built_in(instruction.get(3)?)?,
             Op::TypeVoid => self.text("void"),
             Op::TypeBool => self.text("bool"),
             Op::TypeInt | Op::TypeFloat => self.number_type(NumberType::declared_by(instruction)?),

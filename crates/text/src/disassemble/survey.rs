@@ -6,6 +6,7 @@ use spirvkit_core::spec::{Op, Version};
 use spirvkit_core::{Context, Id, Instruction, Module, OperandError};
 
 use super::literal_type;
+use super::patterns::Patterns;
 
 /// A part of a module that no grammar could explain.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,7 +53,12 @@ impl Survey {
                 .push(Damage { word_offset: 1, message: format!("{:#010x} is not a version", version.0) });
         }
         survey.has_raw_words = version > Version::LATEST;
+        let mut patterns = Patterns::new(module);
         for instruction in module.instructions() {
+            let is_usual = patterns.of(instruction).is_some_and(|(_, ids)| ids.iter().all(|&id| id != 0));
+            if is_usual && redefined(module, instruction).is_none() {
+                continue;
+            }
             if let Err(finding) = survey.check(module, instruction) {
                 survey.note(module, instruction, finding);
             }
@@ -72,15 +78,14 @@ impl Survey {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn check(&self, module: &Module<'_>, instruction: Instruction<'_>) -> Result<(), Finding> {
         let mut uses_zero = false;
         let operands = instruction.try_for_each_use(|_, id| uses_zero |= id == Id::NONE);
-        let result = instruction.result();
-        if uses_zero || result == Some(Id::NONE) {
+        if uses_zero || instruction.result() == Some(Id::NONE) {
             return Err(Finding::Damage("an id is 0".into()));
         }
-        if let Some(id) = result.filter(|&id| module.definition_index(id) != Some(instruction.index())) {
+        if let Some(id) = redefined(module, instruction) {
             return Err(Finding::Damage(format!("{id} is defined a second time")));
         }
         match (instruction.op(), instruction.words().len()) {
@@ -135,4 +140,10 @@ impl Survey {
             _ => Finding::Damage(error.to_string()),
         }
     }
+}
+
+/// The result of `instruction`, if an earlier one has defined it.
+#[inline(always)]
+fn redefined(module: &Module<'_>, instruction: Instruction<'_>) -> Option<Id> {
+    instruction.result().filter(|&id| module.definition_index(id) != Some(instruction.index()))
 }

@@ -2,6 +2,8 @@
 
 mod float;
 
+use std::io::Write;
+
 pub(crate) use float::FloatFormat;
 use spirvkit_core::Instruction;
 use spirvkit_core::spec::Op;
@@ -138,28 +140,54 @@ pub(crate) fn canonical_decimal(text: &[u8]) -> Option<u32> {
     text.iter().try_fold(0, add)?.try_into().ok()
 }
 
-const EIGHT_DIGITS: u64 = 100_000_000;
+/// The number in the first `length` bytes of `text`, if it is canonical and has at most eight digits.
+///
+/// It reads eight bytes at once, so `text` must go on that far.
+#[inline(always)]
+pub(crate) fn short_decimal(text: &[u8], length: usize) -> Option<u32> {
+    let bytes = u64::from_le_bytes(*text.first_chunk()?) ^ ZEROS;
+    if !(1..=8).contains(&length) || (bytes as u8 == 0 && length > 1) {
+        return None;
+    }
+    let digits = bytes << (64 - 8 * length);
+    if (digits | digits.wrapping_add(0x7676_7676_7676_7676)) & 0x8080_8080_8080_8080 != 0 {
+        return None;
+    }
+    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    Some((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32)
+}
 
-/// The eight digits of `value`, one a byte with the first lowest, by three rounds of halving.
-#[inline]
-fn spread_digits(value: u64) -> u64 {
-    let fours = (value / 10_000) | (value % 10_000) << 32;
-    let hundreds = ((fours * 10_486) >> 20) & 0x7f_0000_007f;
-    let twos = hundreds | (fours - hundreds * 100) << 16;
-    let tens = ((twos * 103) >> 10) & 0x000f_000f_000f_000f;
-    tens | (twos - tens * 10) << 8
+const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
+
+/// The four digits of each number, one a byte with the first lowest.
+static FOUR_DIGITS: [u32; 10_000] = {
+    let mut table = [0; 10_000];
+    let mut value = 0;
+    while value < 10_000 {
+        table[value as usize] =
+            (value / 1000) | (value / 100 % 10) << 8 | (value / 10 % 10) << 16 | (value % 10) << 24;
+        value += 1;
+    }
+    table
+};
+
+/// The digits of a number that has at most eight, padded, and how many there are.
+#[inline(always)]
+pub(crate) fn decimal_digits(value: u64) -> Option<([u8; 8], usize)> {
+    let value = u32::try_from(value).ok()?;
+    let (high, low) = (FOUR_DIGITS.get((value / 10_000) as usize)?, FOUR_DIGITS[(value % 10_000) as usize]);
+    let digits = u64::from(*high) | u64::from(low) << 32;
+    let zero_bits = (digits | 1 << 56).trailing_zeros() & !7;
+    Some((((digits | ZEROS) >> zero_bits).to_le_bytes(), 8 - zero_bits as usize / 8))
 }
 
 #[inline]
 pub(crate) fn write_decimal(value: u64, out: &mut Vec<u8>) {
-    const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
-    if value >= EIGHT_DIGITS {
-        write_decimal(value / EIGHT_DIGITS, out);
-        return out.extend_from_slice(&(spread_digits(value % EIGHT_DIGITS) | ZEROS).to_le_bytes());
-    }
-    let digits = spread_digits(value);
-    let leading_zeros = (digits | 1 << 56).trailing_zeros() / 8;
-    let end = out.len() + 8 - leading_zeros as usize;
-    out.extend_from_slice(&((digits | ZEROS) >> (8 * leading_zeros)).to_le_bytes());
-    out.truncate(end);
+    let Some((digits, length)) = decimal_digits(value) else {
+        let _ = write!(out, "{value}");
+        return;
+    };
+    out.extend_from_slice(&digits);
+    out.truncate(out.len() - digits.len() + length);
 }
