@@ -12,6 +12,8 @@ use super::{Disassembler, blocks};
 
 const OPCODE_COLUMN: usize = 15;
 const FIRST_COMMENT_COLUMN: usize = 50;
+/// One long line pushes the comments after it no further than this.
+const LAST_COMMENT_COLUMN: usize = 256;
 /// Small enough to stay in the processor's cache.
 const FLUSH_BYTES: usize = 128 << 10;
 const BLUE: &[u8] = b"\x1b[34m";
@@ -138,6 +140,7 @@ impl<'a> Listing<'a> {
         self.comment_column =
             (width + 2).max(self.comment_column).max(FIRST_COMMENT_COLUMN).next_multiple_of(4);
         self.spaces(self.comment_column - width);
+        self.comment_column = self.comment_column.min(LAST_COMMENT_COLUMN);
         self.text.extend_from_slice(b"; ");
         self.text.extend(comment);
     }

@@ -52,7 +52,10 @@ impl<'m> Patterns<'m> {
     #[inline(always)]
     pub fn of<'i>(&mut self, instruction: Instruction<'i>) -> Option<(&Pattern, &'i [u32])> {
         let (&first, operands) = instruction.words().split_first()?;
-        let shape = instruction.op().shape();
+        let (op, shape) = (instruction.op(), instruction.op().shape());
+        if matches!(op, Op::Constant | Op::SpecConstant | Op::Switch) || op.is_ext_inst() {
+            return None;
+        }
         let fixed_ids = shape.first_argument() - 1 + usize::from(shape.leading_ids);
         let (ids, tail) =
             operands.split_at_checked(if shape.has_tail_of_ids() { operands.len() } else { fixed_ids })?;
@@ -72,11 +75,7 @@ impl<'m> Patterns<'m> {
 
     #[cold]
     fn learn(&mut self, instruction: Instruction<'_>, tail_start: usize) -> Option<Pattern> {
-        let op = instruction.op();
-        let needs_context = matches!(op, Op::Constant | Op::SpecConstant | Op::Switch) || op.is_ext_inst();
-        if needs_context || instruction.check().is_err() {
-            return None;
-        }
+        instruction.check().ok()?;
         self.scratch.clear();
         for operand in instruction.operands().filter(|operand| operand.at >= tail_start) {
             self.scratch.push(b' ');
@@ -84,6 +83,9 @@ impl<'m> Patterns<'m> {
             self.printer.write_operand(instruction, operand, &mut self.scratch)?;
         }
         self.scratch.push(b'\n');
-        Some(Pattern { opcode: Snippet::new(op.name()?.as_bytes())?, tail: Snippet::new(&self.scratch)? })
+        Some(Pattern {
+            opcode: Snippet::new(instruction.op().name()?.as_bytes())?,
+            tail: Snippet::new(&self.scratch)?,
+        })
     }
 }

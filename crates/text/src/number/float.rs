@@ -4,7 +4,7 @@ use std::io::Write;
 
 use spirvkit_core::spec::FPEncoding;
 
-use super::{NumberError, split_sign};
+use super::{NumberError, split_sign, write_decimal};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum FloatFormat {
@@ -238,18 +238,50 @@ impl Value {
 }
 
 /// C's `%.*g`.
-fn write_general(value: f64, precision: usize, out: &mut Vec<u8>) {
-    let scientific = format!("{value:.*e}", precision - 1);
-    let (mantissa, exponent) = scientific.split_once('e').unwrap_or_default();
-    let exponent: i32 = exponent.parse().unwrap_or_default();
-    let trimmed = |digits: &str| {
-        if digits.contains('.') { digits.trim_end_matches('0').trim_end_matches('.') } else { digits }
-            .to_owned()
+fn write_general(value: f64, precision: i32, out: &mut Vec<u8>) {
+    out.extend(value.is_sign_negative().then_some(b'-'));
+    if value == 0.0 {
+        return out.push(b'0');
+    }
+    let (digits, exponent) =
+        round_exactly(value.abs(), precision).unwrap_or_else(|| round_slowly(value.abs(), precision));
+    let is_scientific = !(-4..precision).contains(&exponent);
+    let whole_digits = if is_scientific { 1 } else { exponent + 1 };
+    let start = out.len();
+    out.resize(start + (1 - whole_digits).max(0) as usize, b'0');
+    write_decimal(digits, out);
+    out.insert(start + whole_digits.max(1) as usize, b'.');
+    while out.pop_if(|last| *last == b'0').is_some() {}
+    out.pop_if(|last| *last == b'.');
+    if is_scientific {
+        let _ = write!(out, "e{exponent:+03}");
+    }
+}
+
+/// The first `precision` digits of a positive number, and the power of ten of the first, if 128 bits
+/// are enough to work them out.
+fn round_exactly(value: f64, precision: i32) -> Option<(u64, i32)> {
+    let Value { significand, exponent, .. } = FloatFormat::Double.decode(value.to_bits());
+    let (significand, exponent) =
+        (significand >> significand.trailing_zeros(), exponent + i64::from(significand.trailing_zeros()));
+    let power = value.log10().floor() as i32;
+    let scale = u32::try_from(precision - 1 - power).ok()?;
+    let scaled = 5u128.checked_pow(scale)?.checked_mul(significand.into())?;
+    let (whole, rounds_up) = match exponent + i64::from(scale) {
+        shift @ 0..64 => (scaled.checked_mul(1 << shift)?, false),
+        shift @ -127..0 => {
+            let (whole, half) = (scaled >> -shift, 1 << (-shift - 1));
+            (whole, (scaled & (2 * half - 1)) + (whole & 1) > half)
+        }
+        _ => return None,
     };
-    let _ = if (-4..precision as i32).contains(&exponent) {
-        let decimals = (precision as i32 - 1 - exponent) as usize;
-        write!(out, "{}", trimmed(&format!("{value:.decimals$}")))
-    } else {
-        write!(out, "{}e{exponent:+03}", trimmed(mantissa))
-    };
+    // Next to a power of ten, the logarithm or the rounding can put the first digit elsewhere.
+    let (least, digits) = (10u128.pow(precision as u32 - 1), whole + u128::from(rounds_up));
+    (least <= whole && digits < 10 * least).then_some((digits as u64, power))
+}
+
+fn round_slowly(value: f64, precision: i32) -> (u64, i32) {
+    let text = format!("{value:.*e}", precision as usize - 1).replace('.', "");
+    let (digits, power) = text.split_once('e').unwrap_or_default();
+    (digits.parse().unwrap_or_default(), power.parse().unwrap_or_default())
 }
