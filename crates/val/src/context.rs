@@ -10,8 +10,11 @@ use spirvkit_core::{Environment, Function, IdMap, LiteralString, Module};
 use crate::features::Features;
 use crate::report::Fault;
 use crate::rule::{Check, EntryLimit, Failed, Rule};
-use crate::spec::{AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryModel, Op, Version};
-use crate::types::Type;
+use crate::spec::{
+    AddressingModel, Capability, Decoration, ExecutionMode, ExecutionModel, MemoryModel, Op, StorageClass,
+    Version,
+};
+use crate::types::{Type, holds};
 use crate::{Id, Instruction, Options};
 
 /// Rules can rely on this: every instruction's words are exactly its operands, sections, functions
@@ -157,6 +160,17 @@ impl<'m> Context<'m> {
         declaration.map_or(&[], |declaration| declaration.ids_from(2))
     }
 
+    /// Whether it is a structure that is decorated `Block` or `BufferBlock`.
+    pub fn is_block(&self, ty: &Type) -> bool {
+        let marks_block = |kind| matches!(kind, Decoration::Block | Decoration::BufferBlock);
+        ty.holds(holds::BLOCK) && self.decorations.of(ty.id).any(|found| marks_block(found.kind))
+    }
+
+    /// The module-scope variables.
+    pub fn variables(&self) -> impl Iterator<Item = Site<'_>> {
+        self.global_variables.iter().map(|&index| self.site_at(index))
+    }
+
     /// The bits of an integer `OpConstant` or `OpConstantNull`, without sign extension past 32.
     #[inline]
     pub fn int_constant(&self, id: Id) -> Option<u64> {
@@ -236,6 +250,18 @@ impl<'c> Site<'c> {
     #[inline]
     pub fn constant_at(self, at: usize) -> Option<u64> {
         self.cx.int_constant(self.id(at))
+    }
+
+    /// The storage class, if this is a variable.
+    #[inline]
+    pub fn variable_storage(self) -> Option<StorageClass> {
+        matches!(self.op(), Op::Variable | Op::UntypedVariableKHR).then(|| StorageClass(self.word(3)))
+    }
+
+    /// The type of what this variable holds.
+    #[inline]
+    pub fn variable_type(self) -> &'c Type {
+        self.cx.ty(if self.op() == Op::UntypedVariableKHR { self.id(4) } else { self.result_ty().element })
     }
 
     pub fn function(self) -> Option<Function<'c>> {

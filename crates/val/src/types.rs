@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use crate::spec::{FPEncoding, Op, StorageClass};
+use spirvkit_core::analysis::{AppliedDecoration, Decorations};
+
+use crate::spec::{Decoration, FPEncoding, Op, StorageClass};
 use crate::{Id, Instruction};
 
 /// Bits for what a type's components are.
@@ -27,25 +29,37 @@ pub mod form {
 
 /// Bits for what a type is or holds, through composites but not through pointers.
 pub mod holds {
-    pub const BOOL: u16 = 1;
-    pub const INT8: u16 = 1 << 1;
-    pub const INT16: u16 = 1 << 2;
-    pub const FLOAT16: u16 = 1 << 3;
-    pub const POINTER: u16 = 1 << 4;
+    pub const BOOL: u32 = 1;
+    pub const INT8: u32 = 1 << 1;
+    pub const INT16: u32 = 1 << 2;
+    pub const FLOAT16: u32 = 1 << 3;
+    pub const POINTER: u32 = 1 << 4;
     /// A pointer to other storage than `PhysicalStorageBuffer`.
-    pub const LOGICAL_POINTER: u16 = 1 << 5;
-    pub const RUNTIME_ARRAY: u16 = 1 << 6;
-    pub const COOPERATIVE_MATRIX: u16 = 1 << 7;
-    pub const VECTOR_ID: u16 = 1 << 8;
+    pub const LOGICAL_POINTER: u32 = 1 << 5;
+    pub const RUNTIME_ARRAY: u32 = 1 << 6;
+    pub const COOPERATIVE_MATRIX: u32 = 1 << 7;
+    pub const VECTOR_ID: u32 = 1 << 8;
     /// An image, a sampler or a sampled image.
-    pub const IMAGE_OR_SAMPLER: u16 = 1 << 9;
+    pub const IMAGE_OR_SAMPLER: u32 = 1 << 9;
     /// Any type that is not a number, a Boolean, a pointer or a composite of those.
-    pub const OPAQUE: u16 = 1 << 10;
-    pub const MATRIX: u16 = 1 << 11;
+    pub const OPAQUE: u32 = 1 << 10;
+    pub const MATRIX: u32 = 1 << 11;
     /// A float with an `FPEncoding`.
-    pub const ENCODED_FLOAT: u16 = 1 << 12;
+    pub const ENCODED_FLOAT: u32 = 1 << 12;
     /// A type that `OpConstantNull` cannot make.
-    pub const NOT_NULLABLE: u16 = 1 << 13;
+    pub const NOT_NULLABLE: u32 = 1 << 13;
+    /// A structure that is decorated `Block` or `BufferBlock`.
+    pub const BLOCK: u32 = 1 << 24;
+    /// A structure or an array with a decoration that lays it out, `Block` included.
+    pub const LAYOUT: u32 = 1 << 25;
+    /// A type that a descriptor heap holds.
+    pub const DESCRIPTOR: u32 = 1 << 26;
+    /// A pointer to `PhysicalStorageBuffer` storage.
+    pub const DEVICE_POINTER: u32 = 1 << 27;
+    /// A vector whose size is a specialisation constant.
+    pub const OPEN_VECTOR: u32 = 1 << 28;
+    /// A structure with a `BuiltIn` member.
+    pub const BUILT_IN: u32 = 1 << 29;
 }
 
 /// A type, or [`Type::NONE`] where an id has or is none. Types are equal if their ids are.
@@ -58,7 +72,7 @@ pub struct Type {
     /// One bit of [`form`], or zero. A pointer is a scalar.
     pub form: u8,
     /// Bits of [`holds`].
-    pub holds: u16,
+    pub holds: u32,
     /// The bits in a numeric component; 1 for a Boolean one.
     pub width: u32,
     /// 1 for a scalar; components, columns, array length or members. Zero if not known.
@@ -136,7 +150,11 @@ impl Type {
             Op::TypePointer | Op::TypeUntypedPointerKHR | Op::TypeForwardPointer => {
                 let storage = StorageClass(word2);
                 let is_device_pointer = storage == StorageClass::PhysicalStorageBuffer;
-                let holds = if is_device_pointer { holds::NOT_NULLABLE } else { holds::LOGICAL_POINTER };
+                let holds = if is_device_pointer {
+                    holds::NOT_NULLABLE | holds::DEVICE_POINTER
+                } else {
+                    holds::LOGICAL_POINTER
+                };
                 Self {
                     element: Id(word3),
                     storage: Some(storage),
@@ -144,7 +162,9 @@ impl Type {
                 }
             }
             Op::TypeVector => shaped(form::VECTOR, word3, 0),
-            Op::TypeVectorIdEXT => shaped(form::VECTOR, counted(), holds::VECTOR_ID),
+            Op::TypeVectorIdEXT => {
+                shaped(form::VECTOR, counted(), holds::VECTOR_ID | only(counted() == 0, holds::OPEN_VECTOR))
+            }
             Op::TypeMatrix => shaped(form::MATRIX, word3, holds::MATRIX),
             Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => {
                 shaped(form::COOPERATIVE_MATRIX, 0, holds::COOPERATIVE_MATRIX)
@@ -177,6 +197,35 @@ impl Type {
         }
     }
 
+    /// The bits of [`holds`] that follow from its decorations, or from its being a descriptor.
+    pub fn traits(&self, decorations: &Decorations<'_>) -> u32 {
+        let of_decoration = |decoration: AppliedDecoration<'_>| match decoration.kind {
+            Decoration::Block | Decoration::BufferBlock => holds::BLOCK | holds::LAYOUT,
+            Decoration::Offset | Decoration::OffsetIdEXT => holds::LAYOUT,
+            Decoration::ArrayStride | Decoration::ArrayStrideIdEXT => holds::LAYOUT,
+            Decoration::MatrixStride | Decoration::RowMajor | Decoration::ColMajor => holds::LAYOUT,
+            Decoration::BuiltIn => holds::BUILT_IN,
+            _ => 0,
+        };
+        if self.op == Op::TypeStruct || self.is_array() {
+            decorations.with_members(self.id).fold(0, |all, decoration| all | of_decoration(decoration))
+        } else {
+            only(self.is_descriptor(), holds::DESCRIPTOR)
+        }
+    }
+
+    /// Whether a descriptor heap can hold it.
+    pub fn is_descriptor(&self) -> bool {
+        matches!(
+            self.op,
+            Op::TypeSampler
+                | Op::TypeImage
+                | Op::TypeBufferEXT
+                | Op::TypeAccelerationStructureKHR
+                | Op::TypeTensorARM
+        )
+    }
+
     /// Whether its kind is one of `kinds` and its form one of `forms`.
     #[inline]
     pub fn is(&self, kinds: u8, forms: u8) -> bool {
@@ -189,7 +238,7 @@ impl Type {
     }
 
     #[inline]
-    pub fn holds(&self, any: u16) -> bool {
+    pub fn holds(&self, any: u32) -> bool {
         self.holds & any != 0
     }
 
@@ -246,7 +295,7 @@ impl Type {
     }
 }
 
-fn only(condition: bool, bits: u16) -> u16 {
+fn only(condition: bool, bits: u32) -> u32 {
     if condition { bits } else { 0 }
 }
 

@@ -6,7 +6,7 @@ use super::ID_BOUND;
 use super::layout::Place;
 use crate::context::{Context, IdInfo, Site, Use};
 use crate::rule::{Check, Failed};
-use crate::spec::{Capability, Class, DebugInfo, ExtInstSet, Op, OpenClDebugInfo};
+use crate::spec::{Capability, Class, DebugInfo, Decoration, ExtInstSet, Op, OpenClDebugInfo};
 use crate::types::{Type, holds};
 use crate::{Id, Instruction};
 
@@ -26,6 +26,12 @@ fn is_watched(cx: &Context<'_>, definition: Instruction<'_>, ty: &Type, is_globa
     match definition.op() {
         Op::Function | Op::TypeFunction | Op::DecorationGroup | Op::SampledImage => true,
         Op::Variable | Op::UntypedVariableKHR => is_global,
+        Op::FConvert if cx.decorations.has(definition.id(2), Decoration::FPRoundingMode) => true,
+        Op::ConstantComposite | Op::SpecConstantComposite | Op::ConstantNull
+            if cx.decorations.has(definition.id(2), Decoration::BuiltIn) =>
+        {
+            true
+        }
         _ => ty.holds(holds::INT8 | holds::INT16 | holds::FLOAT16) && cx.is_storage_only(ty),
     }
 }
@@ -87,7 +93,8 @@ fn define_untyped(cx: &mut Context<'_>, instruction: Instruction<'_>, place: Pla
         check_fresh(cx, instruction, id)?;
     }
     if op.is_type() || op == Op::TypeForwardPointer {
-        let ty = Type::declared(instruction, |id| cx.ty(id), |id| cx.int_constant(id));
+        let mut ty = Type::declared(instruction, |id| cx.ty(id), |id| cx.int_constant(id));
+        ty.holds |= ty.traits(&cx.decorations);
         if ty.depth == MAX_TYPE_DEPTH + 1 {
             let _ = cx
                 .site(instruction)
