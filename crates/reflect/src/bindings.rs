@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use spirvkit_core::limits::MAX_REFLECTED_NESTING;
-use spirvkit_core::spec::{Decoration, Dim, Op, StorageClass};
+use spirvkit_core::spec::{BuiltIn, Decoration, Dim, Op, StorageClass};
 use spirvkit_core::{Id, LiteralString};
 
 use crate::{Access, Facts, Length, ReflectError, Type, TypeKind, Variable};
@@ -98,6 +98,32 @@ binding_kinds! {
     AtomicCounter = "atomic_counter", None;
     /// Anything else: its type says what.
     Other = "other", None;
+}
+
+/// One way in which an entry point indexes a descriptor heap (`SPV_EXT_descriptor_heap`).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct HeapUse {
+    /// The built-in: `ResourceHeapEXT` or `SamplerHeapEXT`.
+    pub heap: BuiltIn,
+    /// The type that the heap is indexed as, or [`Id::NONE`] if its pointer is used in another way.
+    pub type_id: Id,
+    /// The sort of descriptor, if that type is an array of descriptors.
+    pub kind: BindingKind,
+}
+
+impl HeapUse {
+    pub(crate) fn new(facts: &Facts<'_>, heap: BuiltIn, type_id: Id) -> Self {
+        let kind = match facts.type_of(type_id).kind() {
+            TypeKind::Array { element, .. } => {
+                let buffer =
+                    facts.module.definition(element.id()).filter(|found| found.op() == Op::TypeBufferEXT);
+                kind_of(element, buffer.map_or(StorageClass::UniformConstant, |buffer| buffer.word(2).into()))
+            }
+            _ => BindingKind::Other,
+        };
+        Self { heap, type_id, kind }
+    }
 }
 
 /// A block of push constants.

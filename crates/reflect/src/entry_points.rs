@@ -4,9 +4,9 @@ use spirvkit_core::analysis::{Lists, Reachable};
 use spirvkit_core::spec::{Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 use spirvkit_core::{Id, Instruction, LiteralString, Module, Section};
 
-use crate::usage::Usage;
+use crate::usage::{Usage, Used};
 use crate::variables::Globals;
-use crate::{Access, Argument, Binding, Facts, ReflectError, Variable};
+use crate::{Access, Argument, Binding, Facts, HeapUse, ReflectError, Variable};
 
 /// A kernel or a shader.
 #[derive(Clone, Debug)]
@@ -30,6 +30,8 @@ pub struct EntryPoint<'m> {
     pub outputs: Vec<Variable<'m>>,
     /// The bindings that it, or any function that it calls, refers to; by set and binding.
     pub bindings: Vec<BindingUse>,
+    /// The ways in which it indexes descriptor heaps.
+    pub heaps: Vec<HeapUse>,
     /// The variable of the push constant block that it refers to.
     pub push_constants: Option<Id>,
     /// The bytes that the `Workgroup` variables which it refers to take together, unless one has no size.
@@ -101,6 +103,7 @@ pub(crate) fn entry_points<'m>(
             inputs: places.variables_among(interface, StorageClass::Input),
             outputs: places.variables_among(interface, StorageClass::Output),
             bindings: Vec::new(),
+            heaps: Vec::new(),
             push_constants: None,
             local_memory: None,
         };
@@ -159,18 +162,21 @@ impl<'m> EntryPoint<'m> {
         &mut self,
         facts: &Facts<'_>,
         places: &Places<'_, '_>,
-        uses: &[(u32, Access)],
+        uses: &[Used],
         bindings: &mut [Binding<'_>],
     ) {
-        let runs =
-            uses.chunk_by(|one, next| one.0 == next.0).map(|run| (&places.variables[run[0].0 as usize], run));
+        let runs = uses
+            .chunk_by(|one, next| one.variable == next.variable)
+            .map(|run| (&places.variables[run[0].variable as usize], run));
         for (variable, run) in runs.clone() {
             if let Some(index) = with_key(&places.bindings, variable.id.0).next() {
                 let binding = &mut bindings[index];
-                let access =
-                    run.iter().fold(Access::NONE, |all, &(_, access)| all | access) & binding.allowed;
+                let access = run.iter().fold(Access::NONE, |all, used| all | used.access) & binding.allowed;
                 *binding.access.get_or_insert_default() |= access;
                 self.bindings.push(BindingUse { index, access });
+            }
+            if let Some(heap) = variable.built_in.filter(|_| variable.is_heap()) {
+                self.heaps.extend(run.iter().map(|used| HeapUse::new(facts, heap, used.indexed_as)));
             }
             if variable.storage_class == StorageClass::PushConstant {
                 self.push_constants = Some(variable.id);

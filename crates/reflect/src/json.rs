@@ -59,6 +59,9 @@ impl Reflection<'_> {
             let binding = &self.bindings[found.index];
             json!({"set": binding.set, "binding": binding.binding, "name": text(binding.name), "access": text(found.access)})
         });
+        let heaps = entry_point.heaps.iter().map(|found| {
+json!({"heap": text(found.heap), "kind": text(found.kind), "type": text(self.type_of(found.type_id))})
+});
         let interface =
             |variables: &[Variable<'_>]| variables.iter().map(|found| self.interface_json(found)).collect();
         object([
@@ -70,6 +73,7 @@ impl Reflection<'_> {
             ("local_memory", entry_point.local_memory.into()),
             ("arguments", entry_point.arguments.iter().map(|found| self.argument_json(found)).collect()),
             ("bindings", bindings.collect()),
+            ("heaps", heaps.collect()),
             ("push_constants", entry_point.push_constants.map(|variable| variable.0).into()),
             ("inputs", interface(&entry_point.inputs)),
             ("outputs", interface(&entry_point.outputs)),

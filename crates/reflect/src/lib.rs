@@ -41,7 +41,7 @@ pub use spirvkit_eval::{SpecValue, Specialization, SpecializationError};
 
 pub use access::Access;
 pub use arguments::Argument;
-pub use bindings::{Binding, BindingKind, PushConstants};
+pub use bindings::{Binding, BindingKind, HeapUse, PushConstants};
 pub use dot::{control_flow_dot, functions_named};
 pub use entry_points::{BindingUse, EntryPoint, Mode, WorkGroupSize};
 pub use error::ReflectError;

@@ -83,6 +83,9 @@ impl Reflection<'_> {
             ]
         });
         table(f, ["argument", "name", "type", "address space", "access", "size", "alignment"], arguments)?;
+        let heaps =
+            entry_point.heaps.iter().map(|found| row![found.heap, found.kind, self.type_of(found.type_id)]);
+        table(f, ["heap", "kind", "indexed as"], heaps)?;
         let interface = entry_point.inputs.iter().chain(&entry_point.outputs);
         let interface = interface.filter(|found| self.built_ins(found).next().is_none()).map(|found| {
             row![

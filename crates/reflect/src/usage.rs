@@ -15,8 +15,17 @@ use crate::{Access, Variable};
 pub(crate) struct Usage {
     /// There is none if no function calls another, or none uses a variable.
     pub calls: Option<CallGraph>,
-    /// A function, the place of a variable that it uses itself, and what it does to that. Sorted.
-    pub uses: Vec<(u32, (u32, Access))>,
+    /// Each function with what it uses itself. Sorted.
+    pub uses: Vec<(u32, Used)>,
+}
+
+/// One use of the variable at a place in the list of variables.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Used {
+    pub variable: u32,
+    pub access: Access,
+    /// The type that a descriptor heap is indexed as.
+    pub indexed_as: Id,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -57,6 +66,7 @@ struct Tracer<'a> {
     last_uses: Vec<(u32, u32)>,
     /// A function, a variable that it uses, and the node for that.
     uses: Vec<(u32, u32, u32)>,
+    heap_uses: Vec<(u32, Used)>,
     calls: Vec<(u32, u32)>,
 }
 
@@ -78,10 +88,12 @@ impl Usage {
         module.functions().for_each(|function| tracer.read(function));
         tracer.calls.sort_unstable();
         tracer.calls.dedup();
-        let access = |node: u32| tracer.nodes[node as usize].access;
-        let mut uses =
-            Vec::from_iter(tracer.uses.iter().map(|&(user, place, node)| (user, (place, access(node)))));
+        let mut uses = tracer.heap_uses;
+        uses.extend(tracer.uses.iter().map(|&(user, variable, node)| {
+            (user, Used { variable, access: tracer.nodes[node as usize].access, indexed_as: Id::NONE })
+        }));
         uses.sort_unstable();
+        uses.dedup();
         let graph =
             || CallGraph::from_callees(Lists::from_pairs(count as usize, tracer.calls.iter().copied()));
         Self { calls: (!tracer.calls.is_empty()).then(graph), uses }
@@ -105,6 +117,7 @@ impl<'a> Tracer<'a> {
             current: (0, Id::NONE),
             last_uses: vec![(u32::MAX, 0); variables.len()],
             uses: Vec::with_capacity(8),
+            heap_uses: Vec::new(),
             calls: Vec::new(),
         }
     }
@@ -189,10 +202,16 @@ impl<'a> Tracer<'a> {
 
     #[inline]
     fn note_operand(&mut self, user: Instruction<'_>, word: usize, id: Id) {
-        let Some(source) = self.traced(id) else { return };
-        if !self.has_bindings {
-            return;
+        if let Role::Variable(variable) = self.roles[id]
+            && self.variables[variable as usize].is_heap()
+        {
+            let is_chain = matches!(user.op(), Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR);
+            let indexed_as = if is_chain { user.id(3) } else { Id::NONE };
+            return self
+                .heap_uses
+                .push((self.current.0, Used { variable, access: Access::NONE, indexed_as }));
         }
+        let Some(source) = self.traced(id) else { return };
         let made = match user.op() {
             Op::ReturnValue => self.current.1,
             Op::Load if self.is_handle_pointer(id) => user.id(2),
@@ -272,6 +291,7 @@ impl<'a> Tracer<'a> {
 
 fn is_traced(variable: &Variable<'_>) -> bool {
     variable.binding.is_some()
+        || variable.is_heap()
         || matches!(variable.storage_class, StorageClass::Workgroup | StorageClass::PushConstant)
 }
 

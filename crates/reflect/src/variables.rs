@@ -71,6 +71,10 @@ impl<'m> Globals<'m> {
 }
 
 impl<'m> Variable<'m> {
+    pub(crate) fn is_heap(&self) -> bool {
+        matches!(self.built_in, Some(BuiltIn::ResourceHeapEXT | BuiltIn::SamplerHeapEXT))
+    }
+
     fn new(facts: &Facts<'m>, declaration: Instruction<'m>) -> Result<Self, ReflectError> {
         let id = declaration.id(2);
         let pointer = facts.module.definition(declaration.id(1));

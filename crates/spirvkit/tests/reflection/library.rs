@@ -152,3 +152,33 @@ fn what_makes_no_sense_is_refused() {
     let negative = SHADERS.replace("LocalSizeId %width", "LocalSizeId %bias");
     assert!(matches!(error(&negative), ReflectError::WorkGroupSize(_)));
 }
+
+#[test]
+fn heaps_are_listed_once_for_each_type() {
+    let module = assemble(
+        "OpEntryPoint GLCompute %main \"main\" %heap
+         OpDecorate %heap BuiltIn ResourceHeapEXT
+         %void = OpTypeVoid
+         %action = OpTypeFunction %void
+         %u32 = OpTypeInt 32 0
+         %index = OpConstant %u32 4
+         %buffer = OpTypeBufferEXT Uniform
+         %image = OpTypeImage %u32 2D 0 0 0 2 R32ui
+         %1 = OpTypeRuntimeArray %buffer
+         %2 = OpTypeRuntimeArray %image
+         %pointer = OpTypeUntypedPointerKHR UniformConstant
+         %heap = OpUntypedVariableKHR %pointer UniformConstant
+         %main = OpFunction %void None %action
+         %entry = OpLabel
+         %first = OpUntypedAccessChainKHR %pointer %2 %heap %index
+         %second = OpUntypedAccessChainKHR %pointer %1 %heap %index
+         %third = OpUntypedAccessChainKHR %pointer %2 %heap %index
+         OpReturn
+         OpFunctionEnd",
+    );
+    let reflection = Reflection::new(&module).unwrap();
+    let heaps = reflection.entry_points[0].heaps.iter().map(|found| (found.heap, found.type_id, found.kind));
+    let heap = BuiltIn::ResourceHeapEXT;
+    let expected = [(heap, Id(1), BindingKind::UniformBuffer), (heap, Id(2), BindingKind::StorageImage)];
+    assert_eq!(Vec::from_iter(heaps), expected);
+}
