@@ -24,3 +24,7 @@ pub const MAX_TYPE_DEPTH: u32 = 1024;
 
 /// The most errors that the validator reports for one module.
 pub const MAX_DIAGNOSTICS: usize = 100;
+
+/// The most arrays of arrays, or access chains of access chains, that are looked through to tell
+/// which capability a resource or a pointer needs. Past it, the one that every case needs is taken.
+pub const MAX_REQUIREMENT_STEPS: usize = 64;

@@ -75,7 +75,10 @@ fn functions_and_blocks_can_be_filled_in_any_order() {
     b.define(wide).u_convert(long, x);
     b.branch(middle);
     b.add_incoming(phi, x, entry);
-    b.append_to(middle, |b| b.define(sum).i_add(uint, phi, called));
+    b.append_to(middle, |b| {
+        b.append_to(last, Builder::nop);
+        b.define(sum).i_add(uint, phi, called)
+    });
 
     let module = valid(b);
     assert_eq!(module.functions().map(|function| function.id()).collect::<Vec<_>>(), [callee, caller]);
@@ -190,4 +193,23 @@ fn misuse_is_named() {
     for (calls, expected) in cases {
         assert_eq!(in_block(calls), expected);
     }
+}
+
+#[test]
+fn a_line_stays_with_what_follows_it() {
+    let (mut b, uint) = kernel();
+    let file = b.string("a.cl");
+    b.line(file, 1, 0);
+    b.begin_function(uint, FunctionControl::None, []);
+    b.line(file, 2, 0);
+    let variable = b.variable_of(uint, StorageClass::Function);
+    b.line(file, 3, 0);
+    let value = b.load(uint, variable, None);
+    b.ret_value(value);
+    let module = valid(b);
+    let lines = module.instructions().filter(|line| line.op() == Op::Line);
+    assert_eq!(
+        ops(lines.map(|line| module.instruction(line.index() + 1))),
+        [Op::Function, Op::Variable, Op::Load]
+    );
 }

@@ -188,7 +188,8 @@ fn core_instructions_round_trip_and_have_their_families() {
     assert_eq!((view.opcode(), view.operands()), (Op::CompositeExtract, &[ID[0].0, 7][..]));
 
     for (heading, op) in must_cover().into_iter().filter(|&(_, op)| op != Op::SpecConstantOp) {
-        let instruction = modules.iter().map(added).find(|found| found.op() == op).expect(op.name().unwrap());
+        let instruction =
+            modules.iter().map(added).find(|found| found.op() == op).unwrap_or_else(|| panic!("{op}"));
         let (headings, first): (&[&str], _) = match instruction.family() {
             Some(Family::Binary(view)) => (&["binary"], Some(view.left())),
             Some(Family::Compare(view)) => (&["compare"], Some(view.left())),

@@ -16,7 +16,7 @@ fn module(model: &str, globals: &str, code: &str) -> Module<'static> {
         %zero = OpConstant %uint 0; %subgroup = OpConstant %uint 3; {globals}
         %f = OpFunction %void None %signature; %entry = OpLabel; {code}; OpReturn; OpFunctionEnd"
     );
-    spirvkit::text::assemble(&text.replace(';', "\n"), &Default::default()).unwrap()
+    spirvkit::text::assemble(text.replace(';', "\n"), &Default::default()).unwrap()
 }
 
 /// The version, capabilities and extensions, less what every module here needs.
@@ -41,6 +41,8 @@ fn types_and_operands_imply_capabilities() {
     let load = "%a = OpAccessChain %p %v %zero; %x = OpLoad %short %a; %y = OpUConvert %uint %x";
     let add = format!("{load}; %z = OpConvertUToF %float %x");
     let image = "%image = OpTypeImage %float Cube 0 1 0 2 Unknown; %i = OpUndef %image";
+    let buffers = "%p = OpTypePointer StorageBuffer %uint; %a = OpVariable %p StorageBuffer
+        %b = OpVariable %p StorageBuffer";
     let per_vertex = "OpMemberDecorate %block 0 BuiltIn CullDistance --- %block = OpTypeStruct %float
         %p = OpTypePointer Output %block; %v = OpVariable %p Output";
     for (model, globals, code, expected) in [
@@ -65,6 +67,18 @@ fn types_and_operands_imply_capabilities() {
         (SHADER, stored, load, "1.0 StoragePushConstant16 SPV_KHR_16bit_storage"),
         (SHADER, stored, &add, "1.0 Int16 StoragePushConstant16 SPV_KHR_16bit_storage"),
         (SHADER, image, "OpImageWrite %i %zero %zero", "1.0 ImageCubeArray StorageImageWriteWithoutFormat"),
+        (
+            SHADER,
+            buffers,
+            "%x = OpSelect %p %zero %a %a",
+            "1.0 VariablePointersStorageBuffer SPV_KHR_variable_pointers",
+        ),
+        (
+            SHADER,
+            buffers,
+            "%x = OpSelect %p %zero %a %b",
+            "1.0 VariablePointersStorageBuffer VariablePointers SPV_KHR_variable_pointers",
+        ),
         (SHADER, per_vertex, "", "1.0"),
         (SHADER, per_vertex, "%a = OpAccessChain %p %v %zero", "1.0 CullDistance"),
         (SHADER, "%s = OpTypeStruct %uint; %u = OpUndef %s", "%x = OpSelect %s %zero %u %u", "1.4"),

@@ -92,6 +92,17 @@ impl Bodies {
         }
     }
 
+    /// Whether the current block is open and its body empty, given where the written words end.
+    pub fn is_before_body(&self, end: usize) -> bool {
+        self.is_open
+            && self.loose == end
+            && self.block.is_some_and(|block| self.blocks[block as usize].parts[1].is_none())
+    }
+
+    pub fn is_before_blocks(&self) -> bool {
+        self.function.is_some_and(|function| self.functions[function as usize].blocks.is_empty())
+    }
+
     pub fn runs_of(&self, runs: Runs) -> impl Iterator<Item = Range<usize>> {
         let run = |index: u32| &self.runs[index as usize];
         std::iter::successors(runs.map(|(first, _)| run(first)), move |before| before.next.map(run))
@@ -169,13 +180,16 @@ impl Builder {
 
     /// Makes `calls` add to `block`, before its branch if it has one, and then goes back.
     pub fn append_to<T>(&mut self, block: Id, calls: impl FnOnce(&mut Self) -> T) -> T {
-        let before = (self.bodies.function, self.bodies.block, self.bodies.is_open);
+        let (function, before) = (self.bodies.function, self.bodies.block);
+        let has_ended = before.is_some_and(|block| self.bodies.blocks[block as usize].terminator.is_some());
+        let is_nested = has_ended && self.bodies.is_open;
         self.switch_to(block);
         self.bodies.is_open = self.bodies.block.is_some();
         let value = calls(self);
-        self.leave_block(before.0);
-        if let Some(block) = before.1 {
+        self.leave_block(function);
+        if let Some(block) = before {
             self.enter(block);
+            self.bodies.is_open |= is_nested;
         }
         value
     }
@@ -213,17 +227,20 @@ impl Builder {
             (Op::Function, _) => {
                 let (id, index) = (self.define_local(op, start), self.bodies.functions.len() as u32);
                 self.ids[id.0 as usize] = Definition::Function(index);
-                self.bodies.functions.push(FunctionState {
-                    id,
-                    head: self.code.split_off(start),
-                    blocks: Vec::new(),
-                });
+                let head = self.line.drain(..).chain(self.code.drain(start..)).collect();
+                self.bodies.functions.push(FunctionState { id, head, blocks: Vec::new() });
                 self.leave_block(Some(index));
                 id
             }
-            (Op::FunctionParameter, Some(function)) => {
+            (Op::Line | Op::NoLine, _) => {
+                self.line = self.code.split_off(start);
+                Id::NONE
+            }
+            (Op::FunctionParameter | Op::ExtInst, Some(function)) => {
                 let id = self.define_local(op, start);
-                self.bodies.functions[function as usize].head.extend(self.code.drain(start..));
+                self.bodies.functions[function as usize]
+                    .head
+                    .extend(self.line.drain(..).chain(self.code.drain(start..)));
                 id
             }
             (Op::FunctionEnd, Some(_)) => {

@@ -21,11 +21,11 @@ impl Builder {
         let mut head = Header { version: required.version, ..module.header() }.words().to_vec();
         let mut copy_with = |section, op, added: &mut dyn Iterator<Item = Vec<u32>>| {
             let declared = module.section(section);
-            declared.clone().for_each(|declaration| head.extend(declaration.words()));
             for operand in added.filter(|operand| declared.clone().all(|old| old.words_from(1) != operand)) {
                 head.push(Instruction::first_word(op, 1 + operand.len()));
                 head.extend(operand);
             }
+            declared.for_each(|declaration| head.extend(declaration.words()));
         };
         let mut capabilities = required.capabilities.iter().map(|capability| vec![capability.0]);
         copy_with(Section::Capabilities, Op::Capability, &mut capabilities);

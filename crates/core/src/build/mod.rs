@@ -55,10 +55,13 @@ pub struct Builder {
     /// The words of each section. Those under [`Section::Functions`] follow the last function.
     sections: [Vec<u32>; Section::ALL.len()],
     ids: Vec<Definition>,
-    /// The result of each instruction that is added only once, by its words less that result.
-    shared: FxHashMap<Box<[u32]>, Id>,
+    /// For each section, where each instruction that is added only once starts, by the hash of
+    /// its words less its result. One whose hash is taken has the next free one.
+    shared: [FxHashMap<u32, u32>; Section::ALL.len()],
     imports: Vec<(Id, Context)>,
     next: NextResult,
+    /// An `OpLine` or `OpNoLine` that waits for the next global, function or parameter.
+    line: Vec<u32>,
     /// Whether a global has a reserved id, which an earlier one may use.
     has_late_globals: bool,
     places: &'static [Place],
@@ -101,9 +104,10 @@ impl Builder {
             bodies: Bodies::default(),
             sections: Default::default(),
             ids: vec![Definition::Reserved],
-            shared: FxHashMap::default(),
+            shared: Default::default(),
             imports: Vec::new(),
             next: NextResult::Any,
+            line: Vec::new(),
             has_late_globals: false,
             places: Place::table(),
             error: None,
@@ -200,9 +204,9 @@ impl Builder {
 
     /// Makes calls that [`Self::define`] and [`Self::distinct`] are not meant for.
     fn aside<T>(&mut self, calls: impl FnOnce(&mut Self) -> T) -> T {
-        let next = std::mem::take(&mut self.next);
+        let waiting = (std::mem::take(&mut self.next), std::mem::take(&mut self.line));
         let value = calls(self);
-        self.next = next;
+        (self.next, self.line) = waiting;
         value
     }
 

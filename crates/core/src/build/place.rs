@@ -1,6 +1,9 @@
 //! Where each instruction belongs.
 
+use std::hash::BuildHasher;
 use std::sync::LazyLock;
+
+use rustc_hash::FxBuildHasher;
 
 use super::blocks::Part;
 use super::{BuildError, Builder, Definition, NextResult};
@@ -17,7 +20,7 @@ pub(super) enum Place {
     Section(Section),
     /// In a section, unless an equal instruction is there already.
     Shared(Section),
-    /// It begins or ends a function, a block or a graph, or is a parameter.
+    /// It begins or ends a function, a block or a graph, or goes with a function's parameters.
     Structure,
     /// Its operands decide, or what is current.
     Varies,
@@ -107,11 +110,11 @@ impl Builder {
             return self.refuse(start, BuildError::TooLong { op, words });
         }
         match place {
+            Place::Unknown if op.0 > u32::from(u16::MAX) => self
+                .refuse(start, BuildError::Malformed { op, error: crate::OperandError::UnknownOpcode(op) }),
             Place::Body | Place::Unknown if self.bodies.in_graph => {
                 self.move_to(Section::Functions, op, start)
             }
-            Place::Unknown if op.0 > u32::from(u16::MAX) => self
-                .refuse(start, BuildError::Malformed { op, error: crate::OperandError::UnknownOpcode(op) }),
             Place::Unknown if !self.bodies.is_open => self.move_to(Section::Globals, op, start),
             Place::Body | Place::Unknown => self.add_to_block(op, Part::Body, start),
             Place::Block(part) => self.add_to_block(op, part, start),
@@ -136,10 +139,20 @@ impl Builder {
             Op::Variable | Op::UntypedVariableKHR if instruction.get(3) == Some(StorageClass::Function) => {
                 Place::Block(Part::Variables)
             }
+            // Phis and variables may still follow, and go ahead of the body.
+            Op::Line | Op::NoLine
+                if self.bodies.is_before_body(self.code.len() - instruction.words().len()) =>
+            {
+                Place::Block(Part::Head)
+            }
             Op::Line | Op::NoLine if in_code => Place::Body,
+            Op::Line | Op::NoLine => Place::Structure,
             op if op.is_ext_inst() => match self.context_of_set(instruction.id(3)) {
                 Context::Set(set) if set.is_debug_info() && !is_debug_code(set, instruction.word(4)) => {
                     global
+                }
+                Context::Set(set) if set.is_debug_info() && self.bodies.is_before_blocks() => {
+                    Place::Structure
                 }
                 // These name functions and graphs, and may not refer ahead.
                 Context::Set(
@@ -154,7 +167,10 @@ impl Builder {
     }
 
     pub(super) fn move_to(&mut self, section: Section, op: Op, start: usize) -> Id {
-        self.has_late_globals |= section == Section::Globals && matches!(self.next, NextResult::Given(_));
+        if section == Section::Globals {
+            self.has_late_globals |= matches!(self.next, NextResult::Given(_));
+            self.sections[section as usize].append(&mut self.line);
+        }
         let id = self.define_local(op, start);
         if section == Section::Globals && id != Id::NONE {
             self.ids[id.0 as usize] = Definition::Global(self.sections[section as usize].len() as u32);
@@ -171,14 +187,35 @@ impl Builder {
             self.code[start] = Instruction::first_word(op, self.code.len() - start);
         }
         let next = if op.shape().has_result() { self.next } else { NextResult::Any };
-        let equal = self.shared.get(&self.code[start..]).copied();
-        if let (Some(id), NextResult::Any) = (equal, next) {
+        let (words, equal) = (self.code.len() - start, self.find_equal(section, &self.code[start..]));
+        if let (Ok(id), NextResult::Any) = (equal, next) {
             self.code.truncate(start);
             return id;
         }
-        let key = (equal.is_none() && next != NextResult::Distinct).then(|| self.code[start..].into());
         let id = self.move_to(section, op, start);
-        self.shared.extend(key.map(|key| (key, id)));
+        if let (Err(hash), false) = (equal, next == NextResult::Distinct) {
+            self.shared[section as usize]
+                .insert(hash, (self.sections[section as usize].len() - words) as u32);
+        }
         id
+    }
+
+    /// The result of the shared instruction that equals `words`, or else a free hash for them.
+    fn find_equal(&self, section: Section, words: &[u32]) -> Result<Id, u32> {
+        let shape = Op(words[0] & 0xffff).shape();
+        let operands = shape.first_argument();
+        let result = operands - usize::from(shape.has_result());
+        let mut hash = FxBuildHasher.hash_one(words) as u32;
+        while let Some(&offset) = self.shared[section as usize].get(&hash) {
+            let found = self.sections[section as usize].get(offset as usize..offset as usize + words.len());
+            if let Some(found) = found
+                && found[..result] == words[..result]
+                && found[operands..] == words[operands..]
+            {
+                return Ok(Id(found[result..operands].first().copied().unwrap_or(0)));
+            }
+            hash = hash.wrapping_add(1);
+        }
+        Err(hash)
     }
 }

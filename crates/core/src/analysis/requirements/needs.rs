@@ -61,6 +61,7 @@ pub(super) struct Needs<'m> {
     pub at: u32,
     pub addressing: AddressingModel,
     memory_model: MemoryModel,
+    pub declared: FxHashSet<Capability>,
     pub models: Vec<ExecutionModel>,
     /// The 8-bit and 16-bit types in each type, and in each value of a shader.
     pub narrow: IdMap<Narrow>,
@@ -84,7 +85,9 @@ impl<'m> Needs<'m> {
         let mut models: Vec<_> = entry_points.map(|entry| ExecutionModel(entry.word(1))).collect();
         models.sort_unstable();
         models.dedup();
+        let declared = module.section(Section::Capabilities).filter(|found| found.op() == Op::Capability);
         let mut needs = Self {
+            declared: declared.map(|declaration| Capability(declaration.word(1))).collect(),
             module,
             list: Vec::new(),
             is_kernel: memory_model == MemoryModel::OpenCL || models.contains(&ExecutionModel::Kernel),

@@ -1,6 +1,9 @@
 //! What images, arrays of resources, built-ins and logical pointers need.
 
+use std::iter::successors;
+
 use super::needs::{Need, Needs};
+use crate::limits::MAX_REQUIREMENT_STEPS;
 use crate::spec::{
     AccessQualifier, AddressingModel, BuiltIn, Capability as C, Decoration, Dim, ExecutionModel, ImageFormat,
     ImageOperands, Op, StorageClass, Version,
@@ -34,7 +37,14 @@ impl<'m> Needs<'m> {
                 Decoration::NonUniform => _ = self.non_uniform.insert(instruction.id(1)),
                 _ => {}
             },
-            Op::Variable => self.variable(instruction),
+            Op::Variable => self.variable(instruction, self.pointee(instruction.id(2))),
+            Op::UntypedVariableKHR => self.variable(instruction, self.module.definition(instruction.id(4))),
+            Op::TypeStruct => {
+                instruction.ids_from(2).iter().for_each(|&member| self.variable_pointer(member))
+            }
+            Op::TypeArray => self.variable_pointer(instruction.id(2)),
+            Op::TypePointer => self.variable_pointer(instruction.id(3)),
+            Op::Select | Op::Phi => self.chosen_pointer(instruction),
             Op::ImageRead | Op::ImageSparseRead => {
                 self.image_access(instruction.id(3), &[C::StorageImageReadWithoutFormat])
             }
@@ -43,7 +53,7 @@ impl<'m> Needs<'m> {
                 self.resource_index(instruction);
                 self.built_in_member(instruction);
             }
-            Op::Select | Op::Phi | Op::FunctionCall | Op::PtrAccessChain | Op::Load | Op::ConstantNull => {
+            Op::FunctionCall | Op::PtrAccessChain | Op::Load | Op::ConstantNull => {
                 self.variable_pointer(instruction.id(1));
             }
             Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => {
@@ -63,7 +73,7 @@ impl<'m> Needs<'m> {
         self.module.definition(id).filter(|found| found.op() == op)
     }
 
-    fn class_of(&self, pointer_type: Id) -> Option<StorageClass> {
+    pub(super) fn class_of(&self, pointer_type: Id) -> Option<StorageClass> {
         let ty = self.module.definition(pointer_type)?;
         ty.get(2).filter(|_| matches!(ty.op(), Op::TypePointer | Op::TypeUntypedPointerKHR))
     }
@@ -74,12 +84,11 @@ impl<'m> Needs<'m> {
 
     /// The element of an array of resources or of an array of such arrays; or else `ty` itself.
     pub(super) fn without_arrays(&self, ty: Id) -> Id {
-        const MOST_DIMENSIONS: usize = 8;
         let element = |&ty: &Id| match self.type_and_width(ty) {
             (Op::TypeArray | Op::TypeRuntimeArray, element) => Some(Id(element)),
             _ => None,
         };
-        std::iter::successors(Some(ty), element).take(1 + MOST_DIMENSIONS).last().unwrap_or(ty)
+        successors(Some(ty), element).take(MAX_REQUIREMENT_STEPS).last().unwrap_or(ty)
     }
 
     fn image_type(&mut self, image: Instruction<'m>) {
@@ -122,6 +131,10 @@ impl<'m> Needs<'m> {
     pub(super) fn image_operands(&mut self, instruction: Instruction<'m>, operand: Operand<'m>) {
         let mask = ImageOperands(operand.word());
         mask.iter().for_each(|bit| self.entry(bit.entry()));
+        let is_gather = matches!(instruction.op(), Op::ImageGather | Op::ImageSparseGather);
+        if is_gather && mask.intersects(ImageOperands::Bias | ImageOperands::Lod) {
+            self.capability("a bias or a level of detail", &[C::ImageGatherBiasLodAMD]);
+        }
         if !mask.contains(ImageOperands::Lod) {
             return;
         }
@@ -133,13 +146,10 @@ impl<'m> Needs<'m> {
         {
             self.capability("a level of detail", &[C::ImageReadWriteLodAMD]);
         }
-        if matches!(instruction.op(), Op::ImageGather | Op::ImageSparseGather) {
-            self.capability("a level of detail", &[C::ImageGatherBiasLodAMD]);
-        }
     }
 
-    fn variable(&mut self, variable: Instruction<'m>) {
-        let Some(pointee) = self.pointee(variable.id(2)) else { return };
+    fn variable(&mut self, variable: Instruction<'m>, pointee: Option<Instruction<'m>>) {
+        let Some(pointee) = pointee else { return };
         match StorageClass(variable.word(3)) {
             StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer
                 if pointee.op() == Op::TypeRuntimeArray =>
@@ -163,6 +173,35 @@ impl<'m> Needs<'m> {
             _ => return,
         };
         self.capability("a variable pointer", capabilities);
+    }
+
+    /// Choosing between pointers into different buffers takes more than choosing within one.
+    fn chosen_pointer(&mut self, choice: Instruction<'m>) {
+        self.variable_pointer(choice.id(1));
+        if self.class_of(choice.id(1)) != Some(StorageClass::StorageBuffer) {
+            return;
+        }
+        let module = self.module;
+        let base = |pointer: &Instruction<'m>| match pointer.op() {
+            Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::CopyObject => {
+                module.definition(pointer.id(3))
+            }
+            Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR => module.definition(pointer.id(4)),
+            _ => None,
+        };
+        let roots = choice
+            .ids_from(3)
+            .iter()
+            .filter_map(|&id| successors(module.definition(id), base).take(MAX_REQUIREMENT_STEPS).last());
+        // A parameter, a load or a call may yield any buffer, unless the module says otherwise.
+        let is_promised = self.declared.contains(&C::VariablePointersStorageBuffer);
+        let mut buffers = roots.filter(|root| match root.op() {
+            Op::Variable | Op::UntypedVariableKHR => true,
+            op => !is_promised && matches!(op, Op::FunctionParameter | Op::Load | Op::FunctionCall),
+        });
+        if buffers.next().is_some_and(|first| buffers.any(|other| other.index() != first.index())) {
+            self.capability("pointers into different buffers", &[C::VariablePointers]);
+        }
     }
 
     /// An index into an array of resources that is not a constant.

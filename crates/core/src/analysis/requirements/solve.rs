@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::needs::{Need, Needs};
 use super::{Requirements, Target, Unmet};
-use crate::spec::{AddressingModel, Capability, Op, Version};
+use crate::spec::{AddressingModel, Capability, Version};
 use crate::{LiteralString, Section};
 
 /// The version that an extension's own specification asks for, which the grammar does not state.
@@ -75,12 +75,10 @@ struct Solver<'s> {
 
 pub(super) fn solve(needs: &Needs<'_>, target: &Target) -> Result<Requirements, Unmet> {
     let module = needs.module;
-    let declared =
-        module.section(Section::Capabilities).filter(|declaration| declaration.op() == Op::Capability);
     let mut solver = Solver {
         needs,
         target,
-        declared_capabilities: with_implied(declared.map(|declaration| Capability(declaration.word(1)))),
+        declared_capabilities: with_implied(needs.declared.iter().copied()),
         declared_extensions: module
             .section(Section::Extensions)
             .map(|extension| extension.string(1))

@@ -1,7 +1,10 @@
 //! What the widths and shapes of types need.
 
 use super::needs::Needs;
-use crate::spec::{Capability as C, Class, Decoration, FPEncoding, Op, StorageClass};
+use crate::spec::{
+    Capability as C, Class, CooperativeMatrixLayout, Decoration, ExtInstSet, FPEncoding, Op, OpenClStd,
+    StorageClass,
+};
 use crate::{Id, Instruction};
 
 /// A set of [`Narrow::KINDS`].
@@ -42,6 +45,26 @@ impl<'m> Needs<'m> {
             Op::Dot if self.encoding(instruction.id(1)) == Some(FPEncoding::BFloat16KHR) => {
                 self.capability("bfloat16", &[C::BFloat16DotProductKHR]);
             }
+            Op::FDot2MixAcc32VALVE | Op::FDot2MixAcc16VALVE => {
+                let vector = self.module.type_of(instruction.id(3)).unwrap_or_default();
+                let capabilities: &[C] = match self.encoding(Id(self.type_and_width(vector).1)) {
+                    Some(_) => &[C::DotProductBFloat16AccVALVE],
+                    None if op == Op::FDot2MixAcc32VALVE => &[C::DotProductFloat16AccFloat32VALVE],
+                    None => &[C::DotProductFloat16AccFloat16VALVE],
+                };
+                self.capability("this input type", capabilities);
+            }
+            Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixStoreKHR => {
+                let layout = self.module.constant_bits(instruction.id(op.shape().min_words as usize - 1));
+                let is_plain =
+                    layout.is_none_or(|layout| layout <= CooperativeMatrixLayout::ColumnMajorKHR.0.into());
+                if !is_plain {
+                    self.capability("this layout", &[C::CooperativeMatrixLayoutsARM]);
+                }
+            }
+            Op::Decorate if instruction.get(2) == Some(Decoration::FPRoundingMode) => {
+                self.rounded(instruction.id(1))
+            }
             Op::AtomicStore => self.atomic(op, self.module.type_of(instruction.id(4)).unwrap_or_default()),
             Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => self.atomic(op, instruction.id(1)),
             _ if (Op::AtomicLoad..=Op::AtomicXor).contains(&op) => self.atomic(op, instruction.id(1)),
@@ -59,6 +82,9 @@ impl<'m> Needs<'m> {
     }
 
     fn type_declaration(&mut self, ty: Instruction<'m>) {
+        if ty.op() == Op::TypeVector && self.class_of(ty.id(2)).is_some() {
+            self.capability("pointers as components", &[C::MaskedGatherScatterINTEL]);
+        }
         match (ty.op(), ty.word(2), ty.word(3)) {
             (Op::TypeInt, 32, _) | (Op::TypeFloat, 32, _) => {}
             (Op::TypeInt, 8, _) => self.narrow_type(ty, Narrow::INT8),
@@ -136,6 +162,9 @@ impl<'m> Needs<'m> {
                         || matches!(op.class(), Some(Class::Debug | Class::Annotation))
                 }
             };
+            if op == Op::UntypedVariableKHR {
+                self.narrow_pointee(StorageClass(instruction.word(3)), instruction.id(4));
+            }
             if is_storage {
                 return;
             }
@@ -189,6 +218,17 @@ impl<'m> Needs<'m> {
             } else {
                 self.compute_with(Narrow(1 << kind));
             }
+        }
+    }
+
+    fn rounded(&mut self, id: Id) {
+        let square_root = Some((ExtInstSet::OpenClStd, OpenClStd::sqrt.0));
+        if self
+            .module
+            .definition(id)
+            .is_some_and(|found| found.op() == Op::FDiv || found.extended() == square_root)
+        {
+            self.capability("a rounded quotient or root", &[C::RoundedDivideSqrtINTEL]);
         }
     }
 
