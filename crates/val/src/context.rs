@@ -1,9 +1,10 @@
 //! What the scan learns about a module, and the cursor that rules are written against.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::fmt;
 use std::ops::Deref;
 
+use rustc_hash::FxHashMap;
 use spirvkit_core::analysis::{CallGraph, Decorations};
 use spirvkit_core::{Environment, Function, IdMap, LiteralString, Module};
 
@@ -40,6 +41,8 @@ pub struct Context<'m> {
     pub watched_uses: Vec<Use>,
     /// Uses, in module order, of values from another block than the user's and the entry block.
     pub distant_uses: Vec<Use>,
+    /// For each access chain and copy, the pointer that it started from.
+    pub origins: OnceCell<FxHashMap<Id, Id>>,
     pub limited: RefCell<Vec<(u32, &'static EntryLimit)>>,
     pub faults: RefCell<Vec<Fault>>,
 }
@@ -61,6 +64,8 @@ impl IdInfo {
     /// Its uses are recorded: see `scan::ids::is_watched`.
     pub const WATCHED: u16 = 4;
     pub const NON_SEMANTIC: u16 = 8;
+    /// It is a logical pointer, whose uses are restricted.
+    pub const LOGICAL_POINTER: u16 = 16;
 }
 
 /// Word `at` of the instruction with index `user` is `id`.

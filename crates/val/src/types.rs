@@ -46,6 +46,8 @@ pub mod holds {
     pub const MATRIX: u32 = 1 << 11;
     /// A float with an `FPEncoding`.
     pub const ENCODED_FLOAT: u32 = 1 << 12;
+    /// A vector of more than four components.
+    pub const LONG_VECTOR: u32 = 1 << 14;
     /// A type that `OpConstantNull` cannot make.
     pub const NOT_NULLABLE: u32 = 1 << 13;
     /// A structure that is decorated `Block` or `BufferBlock`.
@@ -84,6 +86,8 @@ pub struct Type {
     pub storage: Option<StorageClass>,
     /// Of a float component.
     pub encoding: Option<FPEncoding>,
+    /// The bytes in its widest number or pointer.
+    pub largest_scalar: u32,
     /// How deeply types nest in it, not counting pointees.
     pub depth: u32,
     /// How deeply structures nest directly in it.
@@ -103,6 +107,7 @@ impl Type {
         component: Id::NONE,
         storage: None,
         encoding: None,
+        largest_scalar: 0,
         depth: 0,
         struct_depth: 0,
     };
@@ -121,6 +126,7 @@ impl Type {
             width,
             count: 1,
             component: id,
+            largest_scalar: if kind == kind::POINTER { 8 } else { width / 8 },
             holds,
             ..plain
         };
@@ -128,7 +134,14 @@ impl Type {
         let counted = || constant(Id(word3)).map_or(0, |count| count.try_into().unwrap_or(u32::MAX));
         let around = |count, holds| {
             let inner = earlier(Id(word2));
-            Self { element: Id(word2), count, holds: inner.holds | holds, depth: inner.depth + 1, ..plain }
+            Self {
+                element: Id(word2),
+                count,
+                holds: inner.holds | holds,
+                largest_scalar: inner.largest_scalar,
+                depth: inner.depth + 1,
+                ..plain
+            }
         };
         let shaped = |form, count, holds| {
             let &Type { kind, width, component, encoding, storage, .. } = earlier(Id(word2));
@@ -161,9 +174,10 @@ impl Type {
                     ..scalar(kind::POINTER, 0, holds::POINTER | holds)
                 }
             }
-            Op::TypeVector => shaped(form::VECTOR, word3, 0),
+            Op::TypeVector => shaped(form::VECTOR, word3, only(word3 > 4, holds::LONG_VECTOR)),
             Op::TypeVectorIdEXT => {
-                shaped(form::VECTOR, counted(), holds::VECTOR_ID | only(counted() == 0, holds::OPEN_VECTOR))
+                let size = only(counted() == 0, holds::OPEN_VECTOR) | only(counted() > 4, holds::LONG_VECTOR);
+                shaped(form::VECTOR, counted(), holds::VECTOR_ID | size)
             }
             Op::TypeMatrix => shaped(form::MATRIX, word3, holds::MATRIX),
             Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => {
@@ -181,6 +195,7 @@ impl Type {
                 let start = Self { count: members.len() as u32, depth: 1, struct_depth: 1, ..plain };
                 members.iter().map(|&member| earlier(member)).fold(start, |all, member| Self {
                     holds: all.holds | member.holds,
+                    largest_scalar: all.largest_scalar.max(member.largest_scalar),
                     depth: all.depth.max(member.depth + 1),
                     struct_depth: all.struct_depth.max(member.struct_depth + 1),
                     ..all

@@ -1,5 +1,6 @@
 //! Arithmetic, bit, relational and logical instructions (sections 3.3.13 to 3.3.15).
 
+use super::cooperative_matrices::check_same_shape;
 use super::prelude::*;
 
 rules! {
@@ -78,7 +79,8 @@ fn integer_arithmetic(at: Site<'_>) -> Check {
 fn same_types(at: Site<'_>, result: &Want) -> Check {
     if at.result_ty().is_cooperative_matrix() {
         let matrix = result.forms(form::COOPERATIVE_MATRIX);
-        return at.signature(ARITHMETIC, &[matrix; 3]);
+        at.signature(ARITHMETIC, &[matrix; 3])?;
+        return (3..at.words().len()).try_for_each(|word| check_same_shape(at, word));
     }
     at.expect(1, ARITHMETIC, result)?;
     at.signature(ARITHMETIC, &[ANY, RESULT, RESULT])

@@ -1,9 +1,25 @@
 //! The rules that run after the scan, a file for each group.
 
+mod access_chains;
 mod arithmetic;
 mod atomics;
+mod composites;
+mod constants;
+mod control_flow;
+mod conversions;
+mod cooperative_matrices;
+mod cooperative_vectors;
+mod declarations;
+mod functions;
+pub mod logical_pointers;
+mod memory;
+mod restricted_types;
 mod scopes;
 mod stages;
+mod structured_control_flow;
+mod tensor_addressing;
+mod type_declarations;
+mod variables;
 
 /// What every group's file uses.
 mod prelude {
@@ -15,5 +31,25 @@ mod prelude {
     pub use spirvkit_core::Id;
 }
 
-pub static GROUPS: &[&crate::rule::Group] =
-    &[&arithmetic::GROUP, &scopes::GROUP, &stages::GROUP, &atomics::GROUP];
+pub static GROUPS: &[&crate::rule::Group] = &[
+    &declarations::GROUP,
+    &type_declarations::GROUP,
+    &constants::GROUP,
+    &variables::GROUP,
+    &memory::GROUP,
+    &access_chains::GROUP,
+    &logical_pointers::GROUP,
+    &functions::GROUP,
+    &control_flow::GROUP,
+    &structured_control_flow::GROUP,
+    &composites::GROUP,
+    &conversions::GROUP,
+    &restricted_types::GROUP,
+    &cooperative_matrices::GROUP,
+    &cooperative_vectors::GROUP,
+    &tensor_addressing::GROUP,
+    &arithmetic::GROUP,
+    &scopes::GROUP,
+    &stages::GROUP,
+    &atomics::GROUP,
+];

@@ -6,6 +6,7 @@ use super::ID_BOUND;
 use super::layout::Place;
 use crate::context::{Context, IdInfo, Site, Use};
 use crate::rule::{Check, Failed};
+use crate::rules::logical_pointers;
 use crate::spec::{Capability, Class, DebugInfo, Decoration, ExtInstSet, Op, OpenClDebugInfo};
 use crate::types::{Type, holds};
 use crate::{Id, Instruction};
@@ -22,7 +23,7 @@ rules! {
 
 /// Whether the uses of this definition's result are recorded, for [`Context::uses`].
 #[inline]
-fn is_watched(cx: &Context<'_>, definition: Instruction<'_>, ty: &Type, is_global: bool) -> bool {
+fn is_watched(cx: &Context<'_>, definition: Instruction<'_>, is_global: bool) -> bool {
     match definition.op() {
         Op::Function | Op::TypeFunction | Op::DecorationGroup | Op::SampledImage => true,
         Op::Variable | Op::UntypedVariableKHR => is_global,
@@ -32,7 +33,7 @@ fn is_watched(cx: &Context<'_>, definition: Instruction<'_>, ty: &Type, is_globa
         {
             true
         }
-        _ => ty.holds(holds::INT8 | holds::INT16 | holds::FLOAT16) && cx.is_storage_only(ty),
+        _ => false,
     }
 }
 
@@ -60,11 +61,15 @@ pub fn define(cx: &mut Context<'_>, instruction: Instruction<'_>, place: Place) 
     let (id, ty) = (instruction.id(2), cx.ids[instruction.id(1)]);
     let type_slot = if ty.flags & IdInfo::TYPE != 0 { ty.type_slot } else { 0 };
     let mut flags = IdInfo::VALUE;
-    if is_watched(cx, instruction, &cx.types[type_slot as usize], place.block == 0) {
+    if is_watched(cx, instruction, place.block == 0) {
         flags |= IdInfo::WATCHED;
         if place.block == 0 && matches!(op, Op::Variable | Op::UntypedVariableKHR) {
             cx.global_variables.push(instruction.index());
         }
+    }
+    if logical_pointers::are_restricted(cx) && logical_pointers::is_logical(&cx.types[type_slot as usize]) {
+        let _ = logical_pointers::check_result(cx.site(instruction));
+        flags |= if op == Op::Function { 0 } else { IdInfo::LOGICAL_POINTER };
     }
     if op.is_ext_inst() && instruction.is_non_semantic() {
         flags |= IdInfo::NON_SEMANTIC;
@@ -109,7 +114,7 @@ fn define_untyped(cx: &mut Context<'_>, instruction: Instruction<'_>, place: Pla
             cx.types[info.type_slot as usize] = ty;
         }
     }
-    if is_watched(cx, instruction, &Type::NONE, place.block == 0) {
+    if is_watched(cx, instruction, place.block == 0) {
         info.flags |= IdInfo::WATCHED;
     }
     cx.ids[id] = info;
@@ -187,6 +192,9 @@ fn check_other_use(cx: &mut Context<'_>, instruction: Instruction<'_>, found: Us
         cx.distant_uses.push(found);
     }
     let _ = check_sort(cx.site(instruction), id, info, place);
+    if info.flags & IdInfo::LOGICAL_POINTER != 0 {
+        let _ = logical_pointers::check_use(cx.site(instruction), id);
+    }
     Ok(())
 }
 

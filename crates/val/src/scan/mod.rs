@@ -42,6 +42,7 @@ pub fn empty_context<'m>(module: &'m Module<'m>, options: &'m Options) -> Contex
         types,
         watched_uses: Vec::with_capacity(128),
         distant_uses: Vec::new(),
+        origins: Default::default(),
         limited: Default::default(),
         faults: Default::default(),
     }

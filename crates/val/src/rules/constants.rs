@@ -1,0 +1,81 @@
+//! Constants and specialisation constants (section 3.3.7).
+
+use spirvkit_core::Instruction;
+
+use super::prelude::*;
+use crate::dispatch::check_instruction;
+use crate::scan::availability::need_capability;
+
+rules! {
+    TYPE = "constant-type": "A constant has a type that its instruction can make.";
+    COMPOSITE = "constant-composite": "A constant composite is made of constants.";
+    OPERATION = "constant-operation": "OpSpecConstantOp has an operation that the specification lists for it.";
+}
+
+#[rustfmt::skip]
+pub static GROUP: Group = Group {
+    rules: RULES,
+    rows: &[
+        signature(&[Op::ConstantTrue, Op::ConstantFalse, Op::SpecConstantTrue, Op::SpecConstantFalse], TYPE, &[BOOL]),
+        signature(&[Op::ConstantSampler], TYPE, &[declared(Op::TypeSampler)]),
+        check(&[Op::ConstantNull], null),
+        check(&[
+            Op::ConstantComposite, Op::SpecConstantComposite, Op::ConstantCompositeReplicateEXT,
+            Op::SpecConstantCompositeReplicateEXT,
+        ], composite),
+        check(&[Op::SpecConstantOp], operation),
+    ],
+    module: None,
+};
+
+fn null(at: Site<'_>) -> Check {
+    let ty = at.result_ty();
+    require!(at, !ty.holds(holds::NOT_NULLABLE), TYPE, "{ty} has no null value");
+    Ok(())
+}
+
+fn composite(at: Site<'_>) -> Check {
+    let is_specialisable =
+        matches!(at.op(), Op::SpecConstantComposite | Op::SpecConstantCompositeReplicateEXT);
+    for &id in at.ids_from(3) {
+        let op = at.cx.op_of(id);
+        let is_constant = op.is_constant() || matches!(op, Op::Undef | Op::PoisonKHR);
+        require!(at, is_constant, COMPOSITE, "a constituent must be a constant, but {id} is an {op}");
+        let is_fixed = is_specialisable || op == Op::Constant || !op.is_spec_constant();
+        require!(
+            at,
+            is_fixed,
+            COMPOSITE,
+            "{id} can be specialised, so only a specialisation constant can hold it"
+        );
+    }
+    super::composites::check_constituents(at)
+}
+
+fn operation(at: Site<'_>) -> Check {
+    let (cx, op) = (at.cx, Op(at.word(3)));
+    #[rustfmt::skip]
+    let needed: &[Capability] = match op {
+        Op::UConvert if cx.version >= Version::V1_4 || cx.has_extension("SPV_AMD_gpu_shader_int16") => &[],
+        Op::SConvert | Op::FConvert | Op::SNegate | Op::Not | Op::IAdd | Op::ISub | Op::IMul | Op::UDiv
+        | Op::SDiv | Op::UMod | Op::SRem | Op::SMod | Op::ShiftRightLogical | Op::ShiftRightArithmetic
+        | Op::ShiftLeftLogical | Op::BitwiseOr | Op::BitwiseXor | Op::BitwiseAnd | Op::VectorShuffle
+        | Op::CompositeExtract | Op::CompositeInsert | Op::LogicalOr | Op::LogicalAnd | Op::LogicalNot
+        | Op::LogicalEqual | Op::LogicalNotEqual | Op::Select | Op::IEqual | Op::INotEqual | Op::ULessThan
+        | Op::SLessThan | Op::UGreaterThan | Op::SGreaterThan | Op::ULessThanEqual | Op::SLessThanEqual
+        | Op::UGreaterThanEqual | Op::SGreaterThanEqual | Op::CooperativeMatrixLengthNV
+        | Op::CooperativeMatrixLengthKHR => &[],
+        Op::QuantizeToF16 => &[Capability::Shader],
+        Op::UConvert | Op::ConvertFToS | Op::ConvertSToF | Op::ConvertFToU | Op::ConvertUToF
+        | Op::ConvertPtrToU | Op::ConvertUToPtr | Op::GenericCastToPtr | Op::PtrCastToGeneric | Op::Bitcast
+        | Op::FNegate | Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem | Op::FMod | Op::AccessChain
+        | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::InBoundsPtrAccessChain | Op::UntypedAccessChainKHR
+        | Op::UntypedInBoundsAccessChainKHR | Op::UntypedPtrAccessChainKHR
+        | Op::UntypedInBoundsPtrAccessChainKHR => &[Capability::Kernel],
+        _ => return at.fail(OPERATION, format_args!("{op} cannot be a specialisation constant's operation")),
+    };
+    need_capability(at, format_args!("{op} in a constant"), needed)?;
+    let first = Instruction::first_word(op, at.words().len() - 1);
+    let words = [&[first, at.word(1), at.word(2)], at.words_from(4)].concat();
+    check_instruction(cx.site(Instruction::new(&words, at.index(), at.context())))
+}
