@@ -16,6 +16,7 @@
 mod number;
 mod constants;
 mod convert;
+mod extended;
 mod instructions;
 mod operation;
 mod scalar;

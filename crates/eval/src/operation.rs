@@ -3,7 +3,7 @@
 use spirvkit_core::Instruction;
 use spirvkit_core::spec::{ExtInstSet, FPRoundingMode, GlslStd450, Op, OpenClStd};
 
-use crate::{Number, Scalar, instructions};
+use crate::{Number, Scalar, extended, instructions};
 
 /// An instruction of the core or of an extended set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -12,6 +12,8 @@ pub enum Code {
     Core(Op),
     /// An instruction of `OpenCL.std`.
     OpenCl(OpenClStd),
+    /// What an instruction of `OpenCL.std` with two results, such as `frexp`, writes through its pointer.
+    OpenClOutput(OpenClStd),
     /// An instruction of `GLSL.std.450`.
     Glsl(GlslStd450),
 }
@@ -81,6 +83,8 @@ pub trait Visitor {
     fn binary<A: Number, R: Number>(self, function: impl Function + Fn(A, A) -> R) -> Self::Output;
     /// The operation has three operands, the last two of the result's type.
     fn ternary<A: Number, R: Number>(self, function: impl Function + Fn(A, R, R) -> R) -> Self::Output;
+    /// The operation has one or two 32-bit float operands. Where `quick` gives NaN, `exact` decides.
+    fn partial(self, quick: impl Function + Fn(f32, f32) -> f32, exact: General) -> Self::Output;
     /// The operation works on raw bits.
     fn general(self, function: General) -> Self::Output;
 }
@@ -99,12 +103,15 @@ impl Operation {
     pub fn visit<V: Visitor>(&self, visitor: V) -> Option<V::Output> {
         match self.code {
             Code::Core(op) => instructions::visit(self, op, visitor),
-            Code::OpenCl(_) | Code::Glsl(_) => None,
+            Code::OpenCl(code) => extended::visit_opencl(self, code, visitor),
+            Code::OpenClOutput(code) => extended::visit_output(code, visitor),
+            Code::Glsl(code) => extended::visit_glsl(self, code, visitor),
         }
     }
 
     /// The result's bits; some value where the specification leaves it undefined.
-    /// `None` if the instruction does not work on components of these types.
+    /// `None` if the instruction does not work on components of these types. Of an instruction that
+    /// also writes through a pointer, this is only the result.
     pub fn compute(&self, operands: &[u64]) -> Option<u64> {
         Some(self.visit(Once { operation: self, operands: self.padded(operands) })? & self.result.mask())
     }
@@ -118,7 +125,9 @@ impl Operation {
     pub fn is_undefined(&self, operands: &[u64]) -> bool {
         match self.code {
             Code::Core(op) => instructions::is_undefined(self, op, self.padded(operands)),
-            Code::OpenCl(_) | Code::Glsl(_) => false,
+            Code::OpenCl(code) => extended::is_opencl_undefined(self, code, self.padded(operands)),
+            Code::OpenClOutput(_) => false,
+            Code::Glsl(code) => extended::is_glsl_undefined(self, code, self.padded(operands)),
         }
     }
 
@@ -151,6 +160,11 @@ impl Visitor for Once<'_> {
 
     fn ternary<A: Number, R: Number>(self, function: impl Fn(A, R, R) -> R) -> u64 {
         function(self.get(0), self.get(1), self.get(2)).to_raw().into()
+    }
+
+    fn partial(self, quick: impl Fn(f32, f32) -> f32, exact: General) -> u64 {
+        let result = quick(self.get(0), self.get(1));
+        if result.is_nan() { self.general(exact) } else { result.to_bits().into() }
     }
 
     fn general(self, function: General) -> u64 {
