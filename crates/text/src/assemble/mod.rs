@@ -182,3 +182,23 @@ impl Assembler {
         if self.errors.is_empty() { Ok(take(&mut self.words)) } else { Err(Errors(take(&mut self.errors))) }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_does_not_matter_where_the_parts_end() {
+        let good = "; a\n; Version: 1.1\n%t = OpTypeInt 64 0 %f = OpTypeFunction %t\n  %t\n%c\n=\nOpConstant %u\n!1\n\
+            OpName %c \"x\\\ny\n\" ; z\n%d = OpConstant %t 9\nOpUnknown(9,\n2) 5\nOpSwitch %d %l\n1 %l";
+        let bad = good.replace("64", "sixty").replace("OpName", "OpNam").replace("1 %l", "1 \"\n\n");
+        for text in [good, &bad] {
+            let options = AssembleOptions::default();
+            let whole = assemble(text, &options).map(Module::into_words);
+            assert_eq!(whole.is_ok(), text == good);
+            for part_bytes in 1..=text.len() {
+                assert_eq!(assemble_in_parts(text.as_bytes(), &options, part_bytes).unwrap(), whole);
+            }
+        }
+    }
+}
