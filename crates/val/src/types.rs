@@ -156,8 +156,8 @@ impl Type {
             }
             Op::TypeFloat => {
                 let encoding = declaration.get(3);
-                let holds =
-                    only(word2 == 16, holds::FLOAT16) | only(encoding.is_some(), holds::ENCODED_FLOAT);
+                let holds = only(word2 == 16 && encoding.is_none(), holds::FLOAT16)
+                    | only(encoding.is_some(), holds::ENCODED_FLOAT);
                 Self { encoding, ..scalar(kind::FLOAT, word2, holds) }
             }
             Op::TypePointer | Op::TypeUntypedPointerKHR | Op::TypeForwardPointer => {

@@ -4,8 +4,6 @@ use StorageClass as S;
 
 use super::logical_pointers::{may_vary, origin};
 use super::prelude::*;
-use super::type_declarations::is_block;
-use super::variables::data_type;
 
 rules! {
     TYPES = "access-chain": "An access chain yields a pointer, in its base's storage, to the part that it selects.";
@@ -85,8 +83,8 @@ fn untyped(at: Site<'_>, first: usize) -> Check {
         (copy.op() == Op::CopyObject).then(|| copy.def_at(3)).filter(|source| source.index() < copy.index())
     });
     let source = source.last().filter(|source| source.op() == Op::UntypedVariableKHR);
-    let stored = source.map_or(cx.element(base), data_type);
-    let is_block_array = |ty: &Type| ty.is_array() && is_block(cx, cx.element(ty));
+    let stored = source.map_or(cx.element(base), Site::variable_type);
+    let is_block_array = |ty: &Type| ty.is_array() && cx.is_block(cx.element(ty));
     let fits = viewed == stored || !is_block_array(viewed) && !is_block_array(stored);
     require!(
         at,
@@ -185,7 +183,7 @@ fn shader_element(at: Site<'_>, element: Id, base: &Type, pointee: &Type) -> Che
     let is_first = cx.int_constant(element).is_none_or(|element| element == 0);
     require!(
         at,
-        is_first || !is_block(cx, pointee),
+        is_first || !cx.is_block(pointee),
         ELEMENT,
         "the block {pointee} has no neighbours, so {element} must be 0"
     );

@@ -80,6 +80,9 @@ fn same_types(at: Site<'_>, result: &Want) -> Check {
     if at.result_ty().is_cooperative_matrix() {
         let matrix = result.forms(form::COOPERATIVE_MATRIX);
         at.signature(ARITHMETIC, &[matrix; 3])?;
+        let is_product =
+            matches!(at.op(), Op::FMul | Op::IMul) && at.result_ty().op == Op::TypeCooperativeMatrixNV;
+        require!(at, !is_product, ARITHMETIC, "only KHR cooperative matrices are multiplied by component");
         return (3..at.words().len()).try_for_each(|word| check_same_shape(at, word));
     }
     at.expect(1, ARITHMETIC, result)?;

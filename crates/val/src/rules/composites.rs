@@ -62,10 +62,13 @@ pub fn check_constituents(at: Site<'_>) -> Check {
     let (cx, result, parts) = (at.cx, at.result_ty(), at.ids_from(3));
     let is_replicated =
         !matches!(at.op(), Op::CompositeConstruct | Op::ConstantComposite | Op::SpecConstantComposite);
+    // The rules for tensors check their constants.
     if result.op == Op::TypeTensorARM && at.op().is_constant() {
         return Ok(());
     }
-    let is_composite = result.form > form::SCALAR || matches!(result.op, Op::TypeArray | Op::TypeStruct);
+    let is_composite = result.form > form::SCALAR
+        || matches!(result.op, Op::TypeArray | Op::TypeStruct)
+        || result.op == Op::TypeTensorARM && is_replicated;
     require!(at, is_composite, TYPES, "the result must be a composite, but is {result}");
     let members = cx.members(result);
     let takes_vectors = result.is_vector() && at.op() == Op::CompositeConstruct;
@@ -92,7 +95,8 @@ pub fn check_constituents(at: Site<'_>) -> Check {
     let is_continued = || cx.has(Capability::LongCompositesINTEL);
     let fits = is_replicated || is_unknown || count == wanted || is_continued();
     require!(at, fits, CONSTITUENTS, "{result} has {wanted} parts, but {count} are given");
-    let is_lone_vector = takes_vectors && result.op == Op::TypeVector && parts.len() < 2;
+    let is_lone_vector =
+        takes_vectors && result.op == Op::TypeVector && parts.len() < 2 && !cx.has(Capability::LongVectorEXT);
     require!(at, !is_lone_vector, CONSTITUENTS, "a vector must be made of at least 2 constituents");
     Ok(())
 }
@@ -160,7 +164,7 @@ fn copy_logical(at: Site<'_>) -> Check {
     );
     require!(
         at,
-        match_logically(at.cx, result, source),
+        match_logically(at.cx, result, source, |_, _| true),
         COPY,
         "{result} and {source} do not have the same shape"
     );
@@ -168,7 +172,8 @@ fn copy_logical(at: Site<'_>) -> Check {
 }
 
 /// Whether the types are the same but for which declarations of arrays and structures they use.
-pub fn match_logically(cx: &Context<'_>, left: &Type, right: &Type) -> bool {
+/// Each pair of those must `also` hold.
+pub fn match_logically(cx: &Context<'_>, left: &Type, right: &Type, also: impl Fn(Id, Id) -> bool) -> bool {
     let (mut pending, mut seen) = (vec![(left.id, right.id)], FxHashSet::default());
     while let Some(pair) = pending.pop() {
         let (left, right) = (cx.ty(pair.0), cx.ty(pair.1));
@@ -176,6 +181,7 @@ pub fn match_logically(cx: &Context<'_>, left: &Type, right: &Type) -> bool {
             continue;
         }
         match (left.op, right.op) {
+            _ if !also(pair.0, pair.1) => return false,
             (Op::TypeArray, Op::TypeArray) if cx.def(left.id).id(3) == cx.def(right.id).id(3) => {
                 pending.push((left.element, right.element));
             }

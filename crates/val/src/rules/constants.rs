@@ -75,6 +75,9 @@ fn operation(at: Site<'_>) -> Check {
         _ => return at.fail(OPERATION, format_args!("{op} cannot be a specialisation constant's operation")),
     };
     need_capability(at, format_args!("{op} in a constant"), needed)?;
+    if cx.options.compat && op.class() == Some(Class::Memory) && at.result_ty().is_pointer() {
+        return Ok(());
+    }
     let first = Instruction::first_word(op, at.words().len() - 1);
     let words = [&[first, at.word(1), at.word(2)], at.words_from(4)].concat();
     check_instruction(cx.site(Instruction::new(&words, at.index(), at.context())))

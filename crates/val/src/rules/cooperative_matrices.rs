@@ -37,7 +37,10 @@ pub static GROUP: Group = Group {
         signature(&[Op::CooperativeMatrixMulAddKHR], OPERANDS, &[MATRIX; 4]),
         signature(&[Op::CooperativeMatrixMulAddNV], OPERANDS, &[MATRIX_NV; 4]),
         check(&[Op::CooperativeMatrixMulAddKHR, Op::CooperativeMatrixMulAddNV], multiply_add),
-        signature(&[Op::CooperativeMatrixConvertUseEXT, Op::CooperativeMatrixTransposeNV, Op::CooperativeMatrixReduceEXT],
+        signature(&[Op::CooperativeMatrixConvertUseEXT], OPERANDS, &[MATRIX, MATRIX.width_of(0)]),
+        check(&[Op::CooperativeMatrixConvertUseEXT], convert_use),
+        check(&[Op::Decorate], transposed),
+        signature(&[Op::CooperativeMatrixTransposeNV, Op::CooperativeMatrixReduceEXT],
             OPERANDS, &[MATRIX, MATRIX.component_of(0)]),
         check(&[Op::CooperativeMatrixConvertUseEXT, Op::CooperativeMatrixTransposeNV], check_conversion),
         check(&[Op::CooperativeMatrixReduceEXT], reduce),
@@ -246,6 +249,34 @@ pub fn check_conversion(at: Site<'_>) -> Check {
     Ok(())
 }
 
+fn convert_use(at: Site<'_>) -> Check {
+    let (result, input) = (at.result_ty(), at.type_at(3));
+    let is_alike =
+        result.component == input.component || result.kind & kind::INT != 0 && input.kind & kind::INT != 0;
+    require!(at, is_alike, OPERANDS, "the components of {input} and {result} may differ only in signedness");
+    let [to, from] = [result, input].map(|matrix| at.cx.def(matrix.id).id(6));
+    require!(at, to != from, SHAPE, "the use must change, but is {to} in both types");
+    Ok(())
+}
+
+fn transposed(at: Site<'_>) -> Check {
+    if at.word(2) == Decoration::CooperativeMatrixTransposeEXT.0 {
+        let target = at.def_at(1);
+        let is_conversion = target.op().class() == Some(Class::Conversion) && target.op() != Op::Bitcast
+            || target.op() == Op::CooperativeMatrixConvertUseEXT;
+        let is_allowed = is_conversion && target.result_ty().op == Op::TypeCooperativeMatrixKHR;
+        require!(
+            at,
+            is_allowed,
+            SHAPE,
+            "only a cooperative matrix conversion can transpose, but {} is an {}",
+            at.id(1),
+            target.op()
+        );
+    }
+    Ok(())
+}
+
 /// The result and parameter types of the function in `word`.
 pub fn callback<'c>(at: Site<'c>, word: usize, rule: Rule) -> Check<(&'c Type, &'c [Id])> {
     let function = at.def_at(word);
@@ -272,19 +303,14 @@ fn reduce(at: Site<'_>) -> Check {
         R::Row => agree(at, SHAPE, "the rows", result.rows, input.rows)?,
         R::Column => agree(at, SHAPE, "the columns", result.columns, input.columns)?,
         R::CooperativeMatrixReduce2x2 => {
+            let twice = |count: u64| count.saturating_mul(2);
+            agree(at, SHAPE, "twice the result's rows and the matrix's", result.rows.map(twice), input.rows)?;
             agree(
                 at,
                 SHAPE,
-                "the result's rows and half the matrix's",
-                result.rows,
-                input.rows.map(|rows| rows / 2),
-            )?;
-            agree(
-                at,
-                SHAPE,
-                "the result's columns and half the matrix's",
-                result.columns,
-                input.columns.map(|columns| columns / 2),
+                "twice the result's columns and the matrix's",
+                result.columns.map(twice),
+                input.columns,
             )?;
         }
         _ => require!(at, mask == R::Row | R::Column, OPERANDS, "a matrix cannot be reduced by {mask}"),

@@ -8,7 +8,7 @@ rules! {
     OPERANDS = "cooperative-vector": "Cooperative vector instructions have the types and sizes that they take.";
 }
 
-const VECTOR: Want = NUMBER.vector();
+const VECTOR: Want = declared(Op::TypeVectorIdEXT);
 const OFFSET: Want = INT.bits(32 | 64);
 const KIND: Want = INT32.constant();
 

@@ -130,7 +130,14 @@ fn call(at: Site<'_>) -> Check {
             let wanted = cx.ty(wanted);
             let is_alike = cx.options.before_hlsl_legalization
                 && (found.op, wanted.op) == (Op::TypePointer, Op::TypePointer)
-                && match_logically(cx, cx.element(found), cx.element(wanted));
+                && match_logically(cx, cx.element(found), cx.element(wanted), |argument, parameter| {
+                    let described = |id| {
+                        cx.decorations
+                            .with_members(id)
+                            .map(|found| (found.kind, found.member, found.parameters))
+                    };
+                    described(parameter).all(|wanted| described(argument).any(|found| found == wanted))
+                });
             require!(at, is_alike, CALL, "{id} takes {wanted}, but {argument} has type {found}");
         }
         if are_restricted(cx) && is_logical(found) {

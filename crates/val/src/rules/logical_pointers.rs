@@ -4,7 +4,6 @@ use rustc_hash::FxHashMap;
 use spirvkit_core::Section;
 
 use super::prelude::*;
-use super::type_declarations::is_block;
 
 rules! {
     OPERAND = "logical-pointer": "Logical pointers are made and used only by the instructions that are meant for it.";
@@ -96,7 +95,9 @@ pub fn require_logical(at: Site<'_>, pointer: Id) -> Check {
 #[inline]
 pub fn check_result(at: Site<'_>) -> Check {
     let op = at.op();
-    if !makes_pointer(op) && !matches!(op, Op::Undef | Op::PoisonKHR | Op::SpecConstantOp) {
+    if !makes_pointer(op)
+        && !matches!(op, Op::Undef | Op::PoisonKHR | Op::SpecConstantOp | Op::ConstantFunctionPointerINTEL)
+    {
         require!(
             at,
             makes_variable_pointer(op) || op == Op::Function,
@@ -154,6 +155,7 @@ pub fn check_use(at: Site<'_>, pointer: Id) -> Check {
 struct Provenance {
     is_variable: bool,
     is_in_matrix: bool,
+
     buffer: Option<Id>,
     has_several_buffers: bool,
 }
@@ -165,6 +167,7 @@ impl Provenance {
             is_variable: self.is_variable || other.is_variable,
             is_in_matrix: self.is_in_matrix || other.is_in_matrix,
             buffer: self.buffer.or(other.buffer),
+
             has_several_buffers: self.has_several_buffers || other.has_several_buffers || differ,
         }
     }
@@ -278,6 +281,13 @@ fn check_variable_pointers(cx: &Context<'_>) -> Check {
             at.result().and_then(|id| Some((id, variable(id)?))).filter(|_| at.op() != Op::Function)
         {
             check_pointee(at, id, cx.element(cx.type_of(id)))?;
+            // An untyped pointer that is chosen as it is still points to its variable's data.
+            let chosen = at.ids_from(3).iter().map(|&operand| cx.def(operand));
+            for variable in
+                chosen.filter(|chosen| chosen.op() == Op::UntypedVariableKHR && base_word(at.op()).is_none())
+            {
+                check_not_blocks(at, id, variable.variable_type())?;
+            }
             require!(
                 at,
                 !found.is_in_matrix,
@@ -292,14 +302,19 @@ fn check_variable_pointers(cx: &Context<'_>) -> Check {
     Ok(())
 }
 
-fn check_pointee(at: Site<'_>, id: Id, pointee: &Type) -> Check {
-    let is_block_array = pointee.is_array() && is_block(at.cx, at.cx.element(pointee));
+fn check_not_blocks(at: Site<'_>, id: Id, pointee: &Type) -> Check {
+    let is_block_array = pointee.is_array() && at.cx.is_block(at.cx.element(pointee));
     require!(
         at,
         !is_block_array,
         VARIABLE,
         "the variable pointer {id} cannot point to the array of blocks {pointee}"
     );
+    Ok(())
+}
+
+fn check_pointee(at: Site<'_>, id: Id, pointee: &Type) -> Check {
+    check_not_blocks(at, id, pointee)?;
     require!(
         at,
         !pointee.holds(holds::MATRIX),

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use super::logical_pointers::{origin, require_logical};
 use super::prelude::*;
 use super::scopes::memory_scope;
-use super::variables::{data_type, is_handle};
+use super::variables::is_handle;
 
 rules! {
     TYPES = "memory-types": "A load, store or copy moves a value of the type that its pointers point to.";
@@ -104,7 +104,7 @@ fn writable(at: Site<'_>, pointer: &Type) -> Check {
         Some(S::Uniform) if cx.is_vulkan() => {
             let variable = origin(cx, id);
             let is_block = variable.op() == Op::Variable
-                && cx.decorations.has(cx.without_arrays(data_type(variable)).id, Decoration::Block);
+                && cx.decorations.has(cx.without_arrays(variable.variable_type()).id, Decoration::Block);
             let rule = READ_ONLY.vuid("StandaloneSpirv-Uniform-06925");
             require!(
                 at,

@@ -113,7 +113,7 @@ fn decoder(at: Site<'_>, word: usize, is_vector: bool) -> Check {
     let (cx, function, component, (returned, parameters)) =
         (at.cx, at.id(word), at.result_ty().component, callback(at, word, ACCESS)?);
     let (wanted, has_form) = if is_vector {
-        ("2, 4 or 8", matches!(returned.count, 2 | 4 | 8) && returned.is_vector())
+        ("2, 4 or 8", matches!(returned.count, 0 | 2 | 4 | 8) && returned.is_vector())
     } else {
         ("1", returned.form == form::SCALAR)
     };

@@ -190,10 +190,6 @@ fn array(at: Site<'_>) -> Check {
     Ok(())
 }
 
-pub fn is_block(cx: &Context<'_>, ty: &Type) -> bool {
-    cx.decorations.of(ty.id).any(|found| matches!(found.kind, Decoration::Block | Decoration::BufferBlock))
-}
-
 fn structure(at: Site<'_>) -> Check {
     let (cx, ty, limits) = (at.cx, at.cx.ty(at.id(1)), at.cx.options.limits);
     let (members, depth) = (limits.struct_members, limits.struct_depth);
@@ -218,7 +214,7 @@ fn structure(at: Site<'_>) -> Check {
             require!(at, is_last, VUID_RUNTIME_ARRAY, "the runtime array {id} must be the last member");
             require!(
                 at,
-                is_block(cx, ty),
+                cx.is_block(ty),
                 VUID_RUNTIME_ARRAY,
                 "only a Block or a BufferBlock may hold the runtime array {id}"
             );

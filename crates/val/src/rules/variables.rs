@@ -21,21 +21,26 @@ rules! {
 
 pub static GROUP: Group = Group {
     rules: RULES,
-    rows: &[check(&[Op::Variable, Op::UntypedVariableKHR], variable)],
+    rows: &[
+        check(&[Op::Variable, Op::UntypedVariableKHR], variable),
+        check(
+            &[
+                Op::ImageQuerySizeLod,
+                Op::ImageQuerySize,
+                Op::ImageQueryLod,
+                Op::ImageQueryLevels,
+                Op::ImageQuerySamples,
+                Op::ImageQueryFormat,
+                Op::ImageQueryOrder,
+            ],
+            tile_query,
+        ),
+    ],
     module: Some(|cx| drop([check_counts(cx), check_stages(cx)])),
 };
 
-/// The type of the object that a variable allocates.
-pub fn data_type<'c>(variable: Site<'c>) -> &'c Type {
-    if variable.op() == Op::Variable {
-        variable.cx.element(variable.result_ty())
-    } else {
-        variable.cx.ty(variable.id(4))
-    }
-}
-
 fn variable(at: Site<'_>) -> Check {
-    let (cx, pointer, storage, data) = (at.cx, at.result_ty(), S(at.word(3)), data_type(at));
+    let (cx, pointer, storage, data) = (at.cx, at.result_ty(), S(at.word(3)), at.variable_type());
     let is_typed = at.op() == Op::Variable;
     let wanted = if is_typed { Op::TypePointer } else { Op::TypeUntypedPointerKHR };
     require!(at, pointer.op == wanted, TYPE, "the result must be an {wanted}, but is {pointer}");
@@ -172,12 +177,20 @@ fn contents(at: Site<'_>, storage: S, data: &Type) -> Check {
         "the cooperative type in {data} cannot be in {storage} storage"
     );
     let is_logical = cx.addressing == AddressingModel::Logical && !cx.options.relaxes_logical_pointers();
-    if is_logical && data.is_pointer() && data.holds(holds::LOGICAL_POINTER) {
+    if is_logical && data.holds(holds::LOGICAL_POINTER) {
+        let fixed = find_within(
+            cx,
+            data,
+            holds::LOGICAL_POINTER,
+            |_| false,
+            |ty| ty.is_pointer() && !may_vary(cx, ty),
+        );
         require!(
             at,
-            may_vary(cx, data),
+            fixed.is_none(),
             CONTENTS,
-            "only a variable pointer can be stored, which {data} cannot be"
+            "only a variable pointer can be stored, which {} cannot be",
+            fixed.unwrap_or(data)
         );
         require!(at, is_private, CONTENTS, "a logical pointer cannot be kept in {storage} storage");
     }
@@ -337,6 +350,20 @@ fn tile_attachment(at: Site<'_>, data: &Type) -> Check {
         [Decoration::DescriptorSet, Decoration::Binding].iter().all(|&kind| cx.decorations.has(id, kind));
     let rule = RESOURCE.vuid("StandaloneSpirv-TileAttachmentQCOM-10695");
     require!(at, is_bound, rule, "a tile attachment needs a DescriptorSet and a Binding");
+    Ok(())
+}
+
+fn tile_query(at: Site<'_>) -> Check {
+    let image = at.def_at(3);
+    let is_tile = image.op() == Op::Load && image.type_at(3).points_into(&[S::TileAttachmentQCOM]);
+    let rule = RESOURCE.vuid("StandaloneSpirv-TileAttachmentQCOM-10697");
+    require!(
+        at,
+        !is_tile || !at.cx.is_vulkan(),
+        rule,
+        "{} is a tile attachment, which cannot be queried",
+        at.id(3)
+    );
     Ok(())
 }
 

@@ -216,7 +216,11 @@ fn check_sort(at: Site<'_>, id: Id, info: IdInfo, place: Place) -> Check {
             || op.is_branch()
             || matches!(op, Op::Phi | Op::SelectionMerge | Op::LoopMerge)
             || op.is_ext_inst()
-            || matches!(op, Op::EntryPoint);
+            || matches!(op, Op::EntryPoint)
+            || matches!(
+                defined_by,
+                Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL
+            );
         require!(at, is_allowed, SORT, "an operand must be a value, but {id} is an {defined_by}");
     }
     Ok(())
