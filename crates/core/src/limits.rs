@@ -28,3 +28,12 @@ pub const MAX_DIAGNOSTICS: usize = 100;
 /// The most arrays of arrays, or access chains of access chains, that are looked through to tell
 /// which capability a resource or a pointer needs. Past it, the one that every case needs is taken.
 pub const MAX_REQUIREMENT_STEPS: usize = 64;
+
+/// The widest LLVM integer that is lowered to 64-bit limbs.
+pub const MAX_LOWERED_INTEGER_BITS: u32 = 4096;
+
+/// The most members of an LLVM vector or aggregate that is lowered member by member.
+pub const MAX_LOWERED_MEMBERS: u32 = 4096;
+
+/// The deepest chain of LLVM debug types or scopes that is followed. What lies deeper is described as unknown.
+pub const MAX_DEBUG_INFO_DEPTH: u32 = 200;

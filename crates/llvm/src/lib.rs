@@ -1,3 +1,17 @@
 //! Translates between LLVM IR and SPIR-V for OpenCL, without LLVM.
+//!
+//! ```no_run
+//! use spirvkit_llvm::{FromLlvmOptions, from_llvm};
+//!
+//! let translation = from_llvm(&std::fs::read("kernel.bc")?, &FromLlvmOptions::default())?;
+//! std::fs::write("kernel.spv", translation.module.bytes())?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 pub mod builtins;
+mod from_llvm;
+
+pub use from_llvm::{
+    ExtensionChoices, FromLlvmError, FromLlvmOptions, Translation, from_llvm, from_llvm_module,
+};
+pub use spirvkit_bitcode as bitcode;

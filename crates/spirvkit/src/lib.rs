@@ -4,6 +4,8 @@
 //! behind the cargo feature of the same name.
 
 pub use spirvkit_core::*;
+#[cfg(feature = "llvm")]
+pub use spirvkit_llvm as llvm;
 #[cfg(feature = "reflect")]
 pub use spirvkit_reflect as reflect;
 #[cfg(feature = "text")]

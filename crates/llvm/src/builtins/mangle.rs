@@ -166,16 +166,19 @@ pub struct Signature<'a> {
     pub name: &'a str,
     /// Whether the symbol is mangled at all.
     pub mangled: bool,
-    /// The parameters, up to the first of a kind that no built-in function has. A template has none.
+    /// The parameters, up to the first of a kind that no built-in function has.
     pub parameters: Vec<Parameter>,
 }
 
 /// Takes `symbol` apart. One that is not a mangled global name is its own name.
 pub fn demangle(symbol: &str) -> Signature<'_> {
-    let mut parser = Parser { rest: symbol, seen: Vec::new(), budget: 256 };
+    let mut parser = Parser { rest: symbol, seen: Vec::new(), arguments: Vec::new(), budget: 256 };
     let Some(name) = parser.eat("_Z").then(|| parser.name()).flatten() else {
         return Signature { name: symbol, mangled: false, parameters: Vec::new() };
     };
+    if parser.eat("I") && parser.template_head(name).is_none() {
+        parser.rest = "";
+    }
     let parameters =
         if parser.rest == "v" { Vec::new() } else { std::iter::from_fn(|| parser.parameter()).collect() };
     Signature { name, mangled: true, parameters }
@@ -185,6 +188,8 @@ struct Parser<'a> {
     rest: &'a str,
     /// What a substitution may name.
     seen: Vec<Parameter>,
+    /// The arguments of the function's template.
+    arguments: Vec<Parameter>,
     /// How many more types may be read, which bounds the depth.
     budget: u32,
 }
@@ -211,6 +216,32 @@ impl<'a> Parser<'a> {
         SCALARS.iter().find(|scalar| self.eat(scalar.1)).map(|scalar| scalar.0)
     }
 
+    /// Reads the number of a substitution or a template parameter.
+    fn position(&mut self) -> Option<usize> {
+        let number;
+        (number, self.rest) = self.rest.split_once('_')?;
+        if number.is_empty() { Some(0) } else { Some(usize::from(u16::from_str_radix(number, 36).ok()?) + 1) }
+    }
+
+    /// Reads a function template's arguments, and the result type that follows them.
+    fn template_head(&mut self, name: &str) -> Option<()> {
+        self.seen.push(Parameter::Named(name.to_owned()));
+        while !self.eat("E") {
+            let argument = self.parameter()?;
+            self.arguments.push(argument);
+        }
+        self.parameter().map(drop)
+    }
+
+    /// Reads a name within namespaces, of which only the last part is kept.
+    fn nested_name(&mut self) -> Option<Parameter> {
+        let mut last = None;
+        while !self.eat("E") {
+            last = Some(self.parameter()?);
+        }
+        last
+    }
+
     fn parameter(&mut self) -> Option<Parameter> {
         self.budget = self.budget.checked_sub(1)?;
         if let Some(scalar) = self.scalar() {
@@ -218,17 +249,17 @@ impl<'a> Parser<'a> {
         } else if self.eat("z") {
             return Some(Parameter::Ellipsis);
         } else if self.eat("S") {
-            let number;
-            (number, self.rest) = self.rest.split_once('_')?;
-            let position =
-                if number.is_empty() { 0 } else { usize::from(u16::from_str_radix(number, 36).ok()?) + 1 };
-            return self.seen.get(position).cloned();
+            return self.position().and_then(|position| self.seen.get(position).cloned());
         }
         let parameter = if self.eat("Dv") {
             let length = self.number()?;
             Parameter::Vector(self.eat("_").then(|| self.scalar())??, length)
         } else if self.eat("P") || self.eat("R") {
             Parameter::Pointer(Box::new(self.parameter()?))
+        } else if self.eat("T") {
+            self.position().and_then(|position| self.arguments.get(position).cloned())?
+        } else if self.eat("N") {
+            return self.nested_name();
         } else if self.eat("U7_Atomic") {
             Parameter::Atomic(Box::new(self.parameter()?))
         } else if self.rest.starts_with(['U', 'r', 'V', 'K']) {
@@ -268,6 +299,16 @@ mod tests {
     fn substitutions_give_the_earlier_type() {
         let uint2 = Parameter::Vector(Scalar::UInt, 2);
         assert_eq!(demangle("_Z1fDv2_jPU3AS3KS_").parameters, [uint2.clone(), uint2.pointer(3, true, false)]);
+    }
+
+    #[test]
+    fn templates_and_namespaces_are_read() {
+        let signature = demangle("_Z4copyIDv2_fEvN5__spv5ScopeEPU3AS3T_S0_");
+        let float2 = Parameter::Vector(Scalar::Float, 2);
+        assert_eq!(
+            signature.parameters,
+            [Parameter::Named("Scope".into()), float2.clone().pointer(3, false, false), float2]
+        );
     }
 
     #[test]

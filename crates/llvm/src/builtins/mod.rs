@@ -102,6 +102,8 @@ pub enum Operand {
     Boolean(u8),
     /// The signs of the elements of an argument, as Booleans.
     Signs(u8),
+    /// A floating-point argument with its sign changed.
+    Negated(u8),
     /// The arguments from this one on: a scalar if there is one, or else a vector of them.
     Gathered(u8),
     /// A literal word, such as a `GroupOperation`.
@@ -143,7 +145,8 @@ pub enum Form {
     Test,
     /// A scalar argument stands for a vector of the result's length, as in `max(float4, float)`.
     Splat,
-    /// `dot`, which for scalars is a multiplication.
+    /// `dot`, which for scalars is a multiplication. For integers, the signs of both arguments pick the
+    /// instruction, and the signed one comes first.
     Dot,
     /// The function takes a pointer to the expected value, updates it, and gives whether they were equal.
     CompareExchange,

@@ -13,6 +13,7 @@ pub(super) static TABLE: LazyLock<Vec<Builtin>> = LazyLock::new(|| {
     table.extended();
     table.work_items();
     table.relations();
+    table.integer_dots();
     table.barriers();
     table.legacy_atomics();
     table.atomics();
@@ -138,6 +139,35 @@ impl Table {
         self.add("dot", Float, Target::Core(Op::Dot), ALL, Form::Dot);
     }
 
+    fn integer_dots(&mut self) {
+        let kinds = [
+            ("dot", [Op::UDot, Op::SDot, Op::SUDot]),
+            ("dot_acc_sat", [Op::UDotAccSat, Op::SDotAccSat, Op::SUDotAccSat]),
+        ];
+        for (name, [unsigned, signed, mixed]) in kinds {
+            for (signs, class, op, [first, second]) in [
+                ("uu_uint", Unsigned, unsigned, [0, 1]),
+                ("ss_int", Signed, signed, [0, 1]),
+                ("su_int", Signed, mixed, [0, 1]),
+                ("us_int", Unsigned, mixed, [1, 0]),
+            ] {
+                self.add(
+                    name,
+                    class,
+                    Target::Core(op),
+                    &[Argument(first), Argument(second), Rest(2)],
+                    Form::Dot,
+                );
+                self.core(
+                    format!("{name}_4x8packed_{signs}"),
+                    Any,
+                    op,
+                    &[Argument(first), Argument(second), Rest(2), Literal(0)],
+                );
+            }
+        }
+    }
+
     fn barriers(&mut self) {
         let fence = |order| Operand::Semantics(Order::Fixed(order), Memory::Flags(0));
         let full = fence(MemorySemantics::SequentiallyConsistent);
@@ -186,6 +216,8 @@ impl Table {
             for (name, class, op) in FETCHES {
                 self.core(format!("atomic_fetch_{name}{suffix}"), class, op, &binary);
             }
+            let negated = [Argument(0), scope(3), order(2), Operand::Negated(1)];
+            self.core(format!("atomic_fetch_sub{suffix}"), Float, Op::AtomicFAddEXT, &negated);
             for (name, op, operands, form) in [
                 ("load", Op::AtomicLoad, &unary[..], Form::Plain),
                 ("store", Op::AtomicStore, &binary, Form::Plain),

@@ -8,6 +8,8 @@ mod failure;
 mod files;
 #[cfg(feature = "reflect")]
 mod format;
+#[cfg(feature = "llvm")]
+mod from_llvm;
 #[cfg(feature = "reflect")]
 mod info;
 mod input;
@@ -45,6 +47,9 @@ enum Command {
     /// Draw control flow as Graphviz DOT
     #[cfg(feature = "reflect")]
     Cfg(cfg::Arguments),
+    /// Translate LLVM bitcode to a module
+    #[cfg(feature = "llvm")]
+    FromLlvm(from_llvm::Arguments),
 }
 
 impl Command {
@@ -58,6 +63,8 @@ impl Command {
             Self::Info(arguments) => arguments.run(),
             #[cfg(feature = "reflect")]
             Self::Cfg(arguments) => arguments.run(),
+            #[cfg(feature = "llvm")]
+            Self::FromLlvm(arguments) => arguments.run(),
         }
     }
 }

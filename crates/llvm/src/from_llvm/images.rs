@@ -1,0 +1,84 @@
+//! Images and samplers.
+
+use spirvkit_core::spec::{Dim, ImageOperands, Op};
+
+use super::Translator;
+use super::calls::Site;
+use super::emit::{Kind, Ty, Val, ids};
+use super::instruction::NOTHING;
+use crate::builtins::{Extent, Handle, Image};
+
+impl Translator<'_> {
+    /// The bits are those of the `CLK_` constants: normalised coordinates, addressing and filter.
+    pub(super) fn sampler(&self, bits: Val) -> Option<Val> {
+        let bits = self.e.known(bits)? as u32;
+        let ty = self.e.handle_type(Handle::Plain(Op::TypeSampler));
+        let (addressing, normalized, linear) = (bits >> 1 & 7, bits & 1, bits >> 5 & 1);
+        (addressing <= 4).then(|| self.e.op(Op::ConstantSampler, ty, &[addressing, normalized, linear]))
+    }
+
+    fn image(&self, value: Val) -> Option<Image> {
+        if let Handle::Image(image) = self.e.handle(value.ty)? { Some(image) } else { None }
+    }
+
+    /// `read_image*` and `write_image*`.
+    pub(super) fn texel(&mut self, op: Op, site: &Site<'_>) -> Option<Val> {
+        let (e, ty) = (self.e, site.ty);
+        let (&handle, rest) = site.arguments.split_first()?;
+        let image = self.image(handle)?;
+        let extra = if image.is_multisampled() { ImageOperands::Sample } else { ImageOperands::Lod };
+        let with = |operands: &[Val], mask: ImageOperands, more: &[Val]| {
+            let mask = Some(mask.0).filter(|_| !more.is_empty());
+            ids(operands).into_iter().chain(mask).chain(ids(more)).collect::<Vec<_>>()
+        };
+        match *rest {
+            [coordinate, ref level @ .., texel] if op == Op::ImageWrite && level.len() < 2 => {
+                e.effect(op, &with(&[handle, coordinate, texel], extra, level));
+                Some(NOTHING)
+            }
+            _ if op == Op::ImageWrite => None,
+            [sampler, coordinate, ref detail @ ..] if e.handle(sampler.ty).is_some() && detail.len() < 3 => {
+                let sampled = e.op(
+                    Op::SampledImage,
+                    e.handle_type(Handle::SampledImage(image)),
+                    &ids(&[handle, sampler]),
+                );
+                let base_level = [e.null(Ty::FLOAT)];
+                let mask = if detail.len() == 2 { ImageOperands::Grad } else { ImageOperands::Lod };
+                let operands =
+                    with(&[sampled, coordinate], mask, if detail.is_empty() { &base_level } else { detail });
+                // Sampling gives four components, even of a depth image.
+                let texel = e.op(Op::ImageSampleExplicitLod, e.ty(Kind::Vector(e.element(ty), 4)), &operands);
+                Some(if texel.ty == ty { texel } else { e.extract(texel, 0) })
+            }
+            [coordinate, ref level @ ..] if level.len() < 2 => {
+                Some(e.op(Op::ImageRead, ty, &with(&[handle, coordinate], extra, level)))
+            }
+            _ => None,
+        }
+    }
+
+    /// `get_image_width` and its like.
+    pub(super) fn extent(&mut self, extent: Extent, site: &Site<'_>) -> Option<Val> {
+        let (e, ty) = (self.e, site.ty);
+        let &[handle] = site.arguments else { return None };
+        let image = self.image(handle).filter(|_| e.is_int(ty))?;
+        let axes = image.coordinates();
+        let count = axes + u32::from(image.is_arrayed());
+        let size_type = if count == 1 { Ty::I32 } else { e.ty(Kind::Vector(Ty::I32, count)) };
+        let size = match image.is_multisampled() || image.dim() == Dim::Buffer {
+            true => e.op(Op::ImageQuerySize, size_type, &[handle.id.0]),
+            false => e.op(Op::ImageQuerySizeLod, size_type, &[handle.id.0, e.word(0)]),
+        };
+        let component =
+            |index, ty| e.resize(if count == 1 { size } else { e.extract(size, index) }, ty, false);
+        match (extent, e.length(ty)) {
+            (Extent::Axis(axis), None) if axis < axes => Some(component(axis, ty)),
+            (Extent::Layers, None) if image.is_arrayed() => Some(component(axes, ty)),
+            (Extent::Axes, Some(_)) => {
+                Some(e.build(ty, |axis, ty| if axis < axes { component(axis, ty) } else { e.null(ty) }))
+            }
+            _ => None,
+        }
+    }
+}
