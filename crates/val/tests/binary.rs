@@ -10,7 +10,9 @@ const LIBRARY: &str = "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel 
 
 fn errors(text: &str) -> Vec<Diagnostic> {
     let (module, map) = assemble_with_map(text, &Default::default()).unwrap();
-    validate_assembled(&module, Some(&map), &Options::default()).err().map_or(Vec::new(), |report| report.diagnostics)
+    validate_assembled(&module, Some(&map), &Options::default())
+        .err()
+        .map_or(Vec::new(), |report| report.diagnostics)
 }
 
 fn in_function(code: &str) -> String {
@@ -32,7 +34,10 @@ fn header_rules() {
     let (default, compat) = (Options::default(), Options { compat: true, ..Options::default() });
     assert_eq!(with_header_word(1, 0x1_0700, &default), Some("version"));
     assert_eq!(with_header_word(1, 0x1_0001, &default), Some("version"));
-    assert_eq!(with_header_word(1, 0x1_0100, &Options::new(Environment::OpenGl { minor: 5 })), Some("version"));
+    assert_eq!(
+        with_header_word(1, 0x1_0100, &Options::new(Environment::OpenGl { minor: 5 })),
+        Some("version")
+    );
     assert_eq!(with_header_word(3, 3, &default), Some("id-bound"));
     assert_eq!(with_header_word(3, u32::MAX, &default), Some("id-bound"));
     assert_eq!(with_header_word(4, 1, &default), Some("schema"));
@@ -41,7 +46,8 @@ fn header_rules() {
 
 #[test]
 fn types_nest_up_to_the_limit() {
-    let nest = |depth| (1..=depth).map(|at| format!("%t{at} = OpTypeArray %t{} %one\n", at - 1)).collect::<String>();
+    let nest =
+        |depth| (1..=depth).map(|at| format!("%t{at} = OpTypeArray %t{} %one\n", at - 1)).collect::<String>();
     let module = |depth| format!("{LIBRARY}%t0 = OpTypeBool\n{}", nest(depth));
     assert!(rules(&module(limits::MAX_TYPE_DEPTH)).is_empty());
     assert_eq!(rules(&module(limits::MAX_TYPE_DEPTH + 9)), ["type-depth"]);
@@ -49,28 +55,38 @@ fn types_nest_up_to_the_limit() {
 
 #[test]
 fn independent_errors_come_together_in_module_order() {
-    let found = errors(&in_function("%a = OpIAdd %u32 %one %half\n%b = OpIAdd %u32 %a %nothing\n%c = OpFAdd %f32 %half %one"));
+    let found = errors(&in_function(
+        "%a = OpIAdd %u32 %one %half\n%b = OpIAdd %u32 %a %nothing\n%c = OpFAdd %f32 %half %one",
+    ));
     let found: Vec<_> = found.iter().map(|found| (found.rule, found.line.unwrap())).collect();
     assert_eq!(found, [("arithmetic-types", 12), ("id-undefined", 13), ("arithmetic-types", 14)]);
 }
 
 #[test]
 fn one_mistake_is_one_error() {
-    assert_eq!(rules(&in_function("%a = OpIAdd %f32 %one %one\n%b = OpIAdd %u32 %a %a")), ["arithmetic-types"]);
+    assert_eq!(
+        rules(&in_function("%a = OpIAdd %f32 %one %one\n%b = OpIAdd %u32 %a %a")),
+        ["arithmetic-types"]
+    );
     assert_eq!(rules(&in_function("%a = OpNot %u32 %lost\n%b = OpNot %u32 %lost")), ["id-undefined"]);
-    assert_eq!(rules(&format!("{LIBRARY}%u64 = OpTypeInt 64 0\n%i64 = OpTypeInt 64 1")), ["capability-missing"]);
+    assert_eq!(
+        rules(&format!("{LIBRARY}%u64 = OpTypeInt 64 0\n%i64 = OpTypeInt 64 1")),
+        ["capability-missing"]
+    );
 }
 
 #[test]
 fn the_count_of_errors_is_capped() {
     let code: String = (0..500).map(|at| format!("%v{at} = OpNot %u32 %half\n")).collect();
-    let report = validate(&assemble(in_function(&code), &Default::default()).unwrap(), &Options::default()).unwrap_err();
+    let report = validate(&assemble(in_function(&code), &Default::default()).unwrap(), &Options::default())
+        .unwrap_err();
     assert_eq!((report.diagnostics.len(), report.is_truncated), (limits::MAX_DIAGNOSTICS, true));
 }
 
 #[test]
 fn an_error_names_its_source_line() {
-    let text = in_function("OpLine %file 41 0\n%a = OpNot %u32 %half").replace("%void = ", "%file = OpString \"a.cl\"\n%void = ");
+    let text = in_function("OpLine %file 41 0\n%a = OpNot %u32 %half")
+        .replace("%void = ", "%file = OpString \"a.cl\"\n%void = ");
     let source = errors(&text).remove(0).source.unwrap();
     assert_eq!((source.file.as_str(), source.line), ("a.cl", 41));
 }
@@ -83,7 +99,10 @@ fn no_edit_of_a_valid_module_causes_a_panic() {
         state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         (state >> 33) as usize % below
     };
-    let mut paths: Vec<_> = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/rules")).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut paths: Vec<_> = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/rules"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     paths.sort();
     let environments: Vec<_> = Environment::all().collect();
     let rounds = std::env::var("EDIT_ROUNDS").map_or(150, |rounds| rounds.parse().unwrap());
@@ -93,13 +112,19 @@ fn no_edit_of_a_valid_module_causes_a_panic() {
         for _ in 0..rounds {
             let mut words = original.clone();
             for _ in 0..=random(3) {
-                let choices = [random(words[3] as usize) as u32, random(12) as u32, words[5 + random(words.len() - 5)], u32::MAX];
+                let choices = [
+                    random(words[3] as usize) as u32,
+                    random(12) as u32,
+                    words[5 + random(words.len() - 5)],
+                    u32::MAX,
+                ];
                 let at = 5 + random(words.len() - 5);
                 words[at] = choices[random(choices.len())];
             }
             let options = Options::new(environments[random(environments.len())]);
             words[1] = options.environment.spirv_version().0;
-            refused += Module::from_words(words).is_ok_and(|module| validate(&module, &options).is_err()) as usize;
+            refused +=
+                Module::from_words(words).is_ok_and(|module| validate(&module, &options).is_err()) as usize;
         }
     }
     assert!(refused > paths.len() * rounds / 4);

@@ -6,7 +6,7 @@ mod cfg;
 mod disassemble;
 mod failure;
 mod files;
-#[cfg(feature = "reflect")]
+#[cfg(any(feature = "reflect", feature = "val"))]
 mod format;
 #[cfg(feature = "llvm")]
 mod from_llvm;

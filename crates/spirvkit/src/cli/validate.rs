@@ -12,6 +12,7 @@ use spirvkit::{Module, ReadError};
 
 use crate::failure::{Failure, Outcome, shown, tell};
 use crate::files;
+use crate::format::Format;
 use crate::input::{Input, bad_text};
 use crate::validator_flags::ValidatorFlags;
 
@@ -34,8 +35,8 @@ pub struct Arguments {
     #[arg(long)]
     list_rules: bool,
     /// How to report: as text on standard error, or as JSON on standard output
-    #[arg(long, value_parser = ["text", "json"], default_value = "text")]
-    format: String,
+    #[arg(long, value_enum, default_value_t)]
+format: Format,
     #[command(flatten)]
     flags: ValidatorFlags,
 }
@@ -65,13 +66,13 @@ impl Arguments {
         for (path, problem) in &problems {
             let is_unreadable = matches!(problem, Problem::Unreadable(_));
             *(if is_unreadable { &mut unreadable } else { &mut invalid }) += 1;
-            if is_unreadable || self.format == "text" {
+            if is_unreadable || self.format == Format::Text {
                 problem.tell(path);
             }
         }
         let valid = paths.len() - problems.len();
         let summary = format!("{} modules: {valid} valid, {invalid} invalid", paths.len());
-        if self.format == "json" {
+        if self.format == Format::Json {
             let diagnostics: Vec<_> =
                 problems.iter().flat_map(|(path, problem)| problem.json(path)).collect();
             let truncated = problems

@@ -54,25 +54,14 @@ fn composite(at: Site<'_>) -> Check {
 
 fn operation(at: Site<'_>) -> Check {
     let (cx, op) = (at.cx, Op(at.word(3)));
-    #[rustfmt::skip]
+    require!(at, op.is_spec_constant_operation(), OPERATION, "{op} cannot be a specialisation constant's operation");
     let needed: &[Capability] = match op {
         Op::UConvert if cx.version >= Version::V1_4 || cx.has_extension("SPV_AMD_gpu_shader_int16") => &[],
-        Op::SConvert | Op::FConvert | Op::SNegate | Op::Not | Op::IAdd | Op::ISub | Op::IMul | Op::UDiv
-        | Op::SDiv | Op::UMod | Op::SRem | Op::SMod | Op::ShiftRightLogical | Op::ShiftRightArithmetic
-        | Op::ShiftLeftLogical | Op::BitwiseOr | Op::BitwiseXor | Op::BitwiseAnd | Op::VectorShuffle
-        | Op::CompositeExtract | Op::CompositeInsert | Op::LogicalOr | Op::LogicalAnd | Op::LogicalNot
-        | Op::LogicalEqual | Op::LogicalNotEqual | Op::Select | Op::IEqual | Op::INotEqual | Op::ULessThan
-        | Op::SLessThan | Op::UGreaterThan | Op::SGreaterThan | Op::ULessThanEqual | Op::SLessThanEqual
-        | Op::UGreaterThanEqual | Op::SGreaterThanEqual | Op::CooperativeMatrixLengthNV
-        | Op::CooperativeMatrixLengthKHR => &[],
+        Op::SConvert | Op::FConvert | Op::CooperativeMatrixLengthNV | Op::CooperativeMatrixLengthKHR => &[],
         Op::QuantizeToF16 => &[Capability::Shader],
-        Op::UConvert | Op::ConvertFToS | Op::ConvertSToF | Op::ConvertFToU | Op::ConvertUToF
-        | Op::ConvertPtrToU | Op::ConvertUToPtr | Op::GenericCastToPtr | Op::PtrCastToGeneric | Op::Bitcast
-        | Op::FNegate | Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem | Op::FMod | Op::AccessChain
-        | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::InBoundsPtrAccessChain | Op::UntypedAccessChainKHR
-        | Op::UntypedInBoundsAccessChainKHR | Op::UntypedPtrAccessChainKHR
-        | Op::UntypedInBoundsPtrAccessChainKHR => &[Capability::Kernel],
-        _ => return at.fail(OPERATION, format_args!("{op} cannot be a specialisation constant's operation")),
+        Op::FNegate | Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem | Op::FMod => &[Capability::Kernel],
+        _ if matches!(op.class(), Some(Class::Conversion | Class::Memory)) => &[Capability::Kernel],
+        _ => &[],
     };
     need_capability(at, format_args!("{op} in a constant"), needed)?;
     if cx.options.compat && op.class() == Some(Class::Memory) && at.result_ty().is_pointer() {

@@ -130,13 +130,9 @@ fn call(at: Site<'_>) -> Check {
             let wanted = cx.ty(wanted);
             let is_alike = cx.options.before_hlsl_legalization
                 && (found.op, wanted.op) == (Op::TypePointer, Op::TypePointer)
-                && match_logically(cx, cx.element(found), cx.element(wanted), |argument, parameter| {
-                    let described = |id| {
-                        cx.decorations
-                            .with_members(id)
-                            .map(|found| (found.kind, found.member, found.parameters))
-                    };
-                    described(parameter).all(|wanted| described(argument).any(|found| found == wanted))
+                && is_decorated_like(cx, found.id, wanted.id)
+                && match_logically(cx, cx.element(found), cx.element(wanted), |a, b| {
+                    is_decorated_like(cx, a, b)
                 });
             require!(at, is_alike, CALL, "{id} takes {wanted}, but {argument} has type {found}");
         }
@@ -145,6 +141,13 @@ fn call(at: Site<'_>) -> Check {
         }
     }
     Ok(())
+}
+
+/// Whether the type of an argument has all decorations of its parameter's.
+fn is_decorated_like(cx: &Context<'_>, argument: Id, parameter: Id) -> bool {
+    let described =
+        |id| cx.decorations.with_members(id).map(|found| (found.kind, found.member, found.parameters));
+    described(parameter).all(|wanted| described(argument).any(|found| found == wanted))
 }
 
 fn pointer_argument(at: Site<'_>, argument: Id, ty: &Type) -> Check {
