@@ -56,6 +56,7 @@ pub const UINT: Want = of(kind::UNSIGNED);
 pub const FLOAT: Want = of(kind::FLOAT);
 pub const NUMBER: Want = of(kind::INT | kind::FLOAT);
 pub const POINTER: Want = of(kind::POINTER);
+pub const TYPED_POINTER: Want = declared(Op::TypePointer);
 pub const BOOLS: Want = BOOL.or_vector();
 pub const INTS: Want = INT.or_vector();
 pub const UINTS: Want = UINT.or_vector();
@@ -243,7 +244,11 @@ impl Want {
         };
         write!(f, "{article}{text}")?;
         self.element.map_or(Ok(()), |element| {
-            f.write_str(if self.kinds == kind::POINTER { ", pointing to " } else { ", holding " })?;
+            f.write_str(if self.kinds == kind::POINTER || self.op == TYPED_POINTER.op {
+                ", pointing to "
+            } else {
+                ", holding "
+            })?;
             element.describe(f, place)
         })
     }

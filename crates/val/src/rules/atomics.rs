@@ -72,7 +72,7 @@ fn store(at: Site<'_>) -> Check {
 
 fn flag(at: Site<'_>) -> Check {
     let word = at.op().shape().first_argument();
-    at.expect(word, TYPES, &declared(Op::TypePointer).holding(&INT32))?;
+    at.expect(word, TYPES, &TYPED_POINTER.holding(&INT32))?;
     access(at, word, at.cx.element(at.type_at(word)))
 }
 

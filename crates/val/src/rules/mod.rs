@@ -10,14 +10,23 @@ mod conversions;
 mod cooperative_matrices;
 mod cooperative_vectors;
 mod declarations;
+mod dot_products;
+mod extended;
 mod functions;
+mod graphs;
+mod groups;
+mod images;
+mod kernels;
 pub mod logical_pointers;
 mod memory;
+mod predicated;
+mod rays;
 mod restricted_types;
 mod scopes;
 mod stages;
 mod structured_control_flow;
 mod tensor_addressing;
+mod tensors;
 mod type_declarations;
 mod variables;
 
@@ -52,4 +61,13 @@ pub static GROUPS: &[&crate::rule::Group] = &[
     &scopes::GROUP,
     &stages::GROUP,
     &atomics::GROUP,
+    &images::GROUP,
+    &groups::GROUP,
+    &kernels::GROUP,
+    &dot_products::GROUP,
+    &rays::GROUP,
+    &extended::GROUP,
+    &tensors::GROUP,
+    &graphs::GROUP,
+    &predicated::GROUP,
 ];

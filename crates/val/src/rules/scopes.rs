@@ -191,11 +191,16 @@ pub fn scope_and_semantics(at: Site<'_>, word: usize) -> Check {
     Ok(())
 }
 
+/// The Vulkan memory model brings Vulkan's rules on semantics into any environment.
+fn follows_vulkan(cx: &Context<'_>) -> bool {
+    cx.is_vulkan() || cx.has(Capability::VulkanMemoryModel)
+}
+
 fn semantics(at: Site<'_>, word: usize, scope_word: usize) -> Check<Option<Semantics>> {
     let Some(semantics) = known_value(at, word, SEMANTICS)?.map(MemorySemantics) else { return Ok(None) };
     check_order(at, semantics & ORDERS)?;
     check_bits(at, semantics)?;
-    if at.cx.is_vulkan() {
+    if follows_vulkan(at.cx) {
         check_vulkan(at, semantics, at.constant_at(scope_word))?;
     }
     Ok(Some(semantics))
@@ -276,7 +281,7 @@ fn check_unequal(at: Site<'_>, equal: Option<Semantics>, unequal: Semantics) -> 
     let added = unequal & !equal;
     let is_stronger = added.contains(Semantics::SequentiallyConsistent)
         || unequal.contains(Semantics::Acquire) && !equal.intersects(ORDERS);
-    let is_vulkan = at.cx.is_vulkan();
+    let is_vulkan = follows_vulkan(at.cx);
     for (is_broken, vuid) in [
         (is_stronger, "StandaloneSpirv-UnequalMemorySemantics-10876"),
         (is_vulkan && added.intersects(VULKAN_STORAGE), "StandaloneSpirv-UnequalMemorySemantics-10877"),

@@ -1,5 +1,6 @@
 //! Instructions that only some stages have, and a few that belong to no chapter.
 
+use super::composites::match_logically;
 use super::prelude::*;
 use super::scopes;
 use crate::context::EntryPoint;
@@ -9,7 +10,9 @@ rules! {
     INTERLOCK = "interlock-mode": "Interlock instructions need an interlock execution mode.";
     DERIVATIVE = "derivative-types": "A derivative has the type of its operand: 32-bit floats.";
     DERIVATIVE_STAGE = "derivative-stage": "Derivatives need a fragment shader or derivative groups.";
-    UNDEF = "undef-type": "OpUndef has a type that can have values.";
+    DERIVATIVE_GROUPS = "derivative-groups" extra: "Without their extension, compute shaders have no derivatives.";
+    ABORT = "abort-message": "The message of OpAbortKHR is plain data of the shape of its stated type.";
+    UNDEF =  "undef-type": "OpUndef has a type that can have values.";
     CLOCK = "clock": "OpReadClockKHR gives 64 bits, for a scope that has a clock.";
     TYPES = "hint-types": "Assumptions, expectations and helper queries have the types that they take.";
 }
@@ -28,6 +31,7 @@ pub static GROUP: Group = Group {
             Op::DPdyCoarse, Op::FwidthCoarse,
         ], derivative),
         check(&[Op::Undef], undef),
+        check(&[Op::AbortKHR], abort),
         check(&[Op::ReadClockKHR], clock),
         signature(&[Op::IsHelperInvocationEXT, Op::AssumeTrueKHR], TYPES, &[BOOL]),
         signature(&[Op::ExpectKHR], TYPES, &[of(kind::INT | kind::BOOL).or_vector(), RESULT, RESULT]),
@@ -66,31 +70,56 @@ pub static HAS_DERIVATIVES: EntryLimit = EntryLimit {
     allows: has_derivatives,
 };
 
+static COULD_HAVE_DERIVATIVES: EntryLimit = EntryLimit {
+    allows: |_, entry| entry.model == ExecutionModel::Fragment || can_group(entry.model),
+    ..HAS_DERIVATIVES
+};
+static UNGROUPED: EntryLimit =
+    EntryLimit { rule: DERIVATIVE_GROUPS, allows: |_, entry| !can_group(entry.model), ..HAS_DERIVATIVES };
+
+fn can_group(model: ExecutionModel) -> bool {
+    matches!(model, ExecutionModel::GLCompute | ExecutionModel::TaskEXT | ExecutionModel::MeshEXT)
+}
+
 fn has_derivatives(_: &Context<'_>, entry: &EntryPoint<'_>) -> bool {
-    match entry.model {
-        ExecutionModel::GLCompute | ExecutionModel::TaskEXT | ExecutionModel::MeshEXT => {
-            entry.has_mode(ExecutionMode::DerivativeGroupQuadsKHR)
-                || entry.has_mode(ExecutionMode::DerivativeGroupLinearKHR)
-        }
-        model => model == ExecutionModel::Fragment,
-    }
+    let groups = [ExecutionMode::DerivativeGroupQuadsKHR, ExecutionMode::DerivativeGroupLinearKHR];
+    entry.model == ExecutionModel::Fragment
+        || can_group(entry.model) && groups.iter().any(|&mode| entry.has_mode(mode))
 }
 
 fn derivative(at: Site<'_>) -> Check {
-    at.limit(&HAS_DERIVATIVES);
-    let has_halves = at.cx.has_extension("SPV_AMD_gpu_shader_half_float");
-    at.signature(DERIVATIVE, &[FLOATS.bits(if has_halves { 16 | 32 } else { 32 }), RESULT])
+    let knows_groups = ["SPV_KHR_compute_shader_derivatives", "SPV_NV_compute_shader_derivatives"];
+    if knows_groups.iter().any(|name| at.cx.has_extension(name)) {
+        at.limit(&HAS_DERIVATIVES);
+    } else {
+        at.limit(&COULD_HAVE_DERIVATIVES);
+        at.limit(&UNGROUPED);
+    }
+    at.signature(DERIVATIVE, &[at.cx.fragment_floats(), RESULT])
+}
+
+impl Context<'_> {
+    /// What can be differentiated and interpolated.
+    pub fn fragment_floats(&self) -> Want {
+        FLOATS.bits(if self.has_extension("SPV_AMD_gpu_shader_half_float") { 16 | 32 } else { 32 })
+    }
 }
 
 fn undef(at: Site<'_>) -> Check {
     let ty = at.result_ty();
     require!(at, ty.op != Op::TypeVoid, UNDEF, "the result must be a type with values, but is {ty}");
-    require!(
-        at,
-        !at.cx.is_storage_only(ty),
-        UNDEF,
-        "without the capability for it, {ty} is only for storage"
-    );
+
+    Ok(())
+}
+
+fn abort(at: Site<'_>) -> Check {
+    let (cx, stated, found) = (at.cx, at.cx.ty(at.id(1)), at.type_at(2));
+    let is_concrete = (stated.form != 0 || stated.depth > 0)
+        && !stated.holds(holds::BOOL | holds::OPAQUE)
+        && !(stated.holds(holds::LOGICAL_POINTER) && !cx.has(Capability::Addresses));
+    require!(at, is_concrete, ABORT, "Message Type must be made of numbers and addresses, but is {stated}");
+    let matches = stated == found || match_logically(cx, stated, found);
+    require!(at, matches, ABORT, "Message must have the shape of {stated}, but has type {found}");
     Ok(())
 }
 

@@ -27,6 +27,9 @@ fn is_watched(cx: &Context<'_>, definition: Instruction<'_>, is_global: bool) ->
     match definition.op() {
         Op::Function | Op::TypeFunction | Op::DecorationGroup | Op::SampledImage => true,
         Op::Variable | Op::UntypedVariableKHR => is_global,
+        Op::ExtInst | Op::ExtInstWithForwardRefsKHR if is_global => {
+            definition.word(4) == OpenClDebugInfo::DebugSource.0
+        }
         Op::FConvert if cx.decorations.has(definition.id(2), Decoration::FPRoundingMode) => true,
         Op::ConstantComposite | Op::SpecConstantComposite | Op::ConstantNull
             if cx.decorations.has(definition.id(2), Decoration::BuiltIn) =>

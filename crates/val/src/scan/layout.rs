@@ -174,7 +174,7 @@ impl Layout {
                 );
             }
             _ if is_shader_debug_position(at) && has_blocks => {}
-            _ if is_local_debug_info(at) && !at.is_non_semantic() => {}
+            _ if is_local_debug_info(at) => {}
             op => {
                 // Carry on as if the label were there.
                 if !op.is_terminator() && op != Op::FunctionParameter && home(at) != Home::Module {
@@ -238,6 +238,7 @@ impl Layout {
                 self.close_body();
                 require!(at, before == State::GraphOutputs, GRAPH, "a graph must end with its outputs");
             }
+            Op::ExtInst if at.is_non_semantic() => {}
             Op::ExtInst | Op::CompositeExtract => {
                 require!(
                     at,
@@ -311,6 +312,9 @@ fn home(at: Site<'_>) -> Home {
         Op::ExtInst | Op::ExtInstWithForwardRefsKHR if is_local_debug_info(at) => Home::Block,
         Op::ExtInst | Op::ExtInstWithForwardRefsKHR if is_debug_info(at) => Home::Module,
         Op::ExtInst | Op::ExtInstWithForwardRefsKHR if at.is_non_semantic() => Home::Anywhere,
+        // Compilers put it with the constants, but spirv-val takes it only in a block.
+        Op::ConstantPipeStorage if at.cx.options.compat => Home::Block,
+        Op::ConstantPipeStorage => Home::Anywhere,
         Op::TypeForwardPointer
         | Op::TypeStructContinuedINTEL
         | Op::ConstantCompositeContinuedINTEL
