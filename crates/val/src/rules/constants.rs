@@ -54,12 +54,19 @@ fn composite(at: Site<'_>) -> Check {
 
 fn operation(at: Site<'_>) -> Check {
     let (cx, op) = (at.cx, Op(at.word(3)));
-    require!(at, op.is_spec_constant_operation(), OPERATION, "{op} cannot be a specialisation constant's operation");
+    require!(
+        at,
+        op.is_spec_constant_operation(),
+        OPERATION,
+        "{op} cannot be a specialisation constant's operation"
+    );
     let needed: &[Capability] = match op {
         Op::UConvert if cx.version >= Version::V1_4 || cx.has_extension("SPV_AMD_gpu_shader_int16") => &[],
         Op::SConvert | Op::FConvert | Op::CooperativeMatrixLengthNV | Op::CooperativeMatrixLengthKHR => &[],
         Op::QuantizeToF16 => &[Capability::Shader],
-        Op::FNegate | Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem | Op::FMod => &[Capability::Kernel],
+        Op::FNegate | Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem | Op::FMod => {
+            &[Capability::Kernel]
+        }
         _ if matches!(op.class(), Some(Class::Conversion | Class::Memory)) => &[Capability::Kernel],
         _ => &[],
     };

@@ -122,7 +122,11 @@ fn is_sizes(cx: &Context<'_>, ty: &Type, counts: &[u32]) -> bool {
 }
 
 fn range(at: Site<'_>, word: usize) -> Check {
-    let (cx, ty) = (at.cx, at.type_at(word));
+    let (cx, mut ty) = (at.cx, at.type_at(word));
+    // Compilers pass the range by its address, and drivers expect that.
+    if ty.is_pointer() && at.op() != Op::BuildNDRange {
+        ty = cx.element(ty);
+    }
     let is_range = match cx.members(ty) {
         [dimensions, sizes @ ..] if sizes.len() == 3 => {
             INT32.admits(cx, cx.ty(*dimensions)) && sizes.iter().all(|&id| is_sizes(cx, cx.ty(id), &[3]))

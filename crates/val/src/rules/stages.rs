@@ -118,7 +118,7 @@ fn abort(at: Site<'_>) -> Check {
         && !stated.holds(holds::BOOL | holds::OPAQUE)
         && !(stated.holds(holds::LOGICAL_POINTER) && !cx.has(Capability::Addresses));
     require!(at, is_concrete, ABORT, "Message Type must be made of numbers and addresses, but is {stated}");
-    let matches = stated == found || match_logically(cx, stated, found);
+    let matches = match_logically(cx, stated, found, |_, _| true);
     require!(at, matches, ABORT, "Message must have the shape of {stated}, but has type {found}");
     Ok(())
 }
