@@ -239,7 +239,8 @@ impl Checker<'_> {
                 let lanes = |ty| self.length(ty).unwrap_or(1);
                 return Some(self.address_space(from) == self.address_space(to) && lanes(from) == lanes(to));
             }
-            (Bitcast, Type::Other(_), _) | (Bitcast, _, Type::Other(_)) => return Some(self.is_data(to)),
+            (Bitcast, Type::Other(_) | Type::Target { .. }, _)
+            | (Bitcast, _, Type::Other(_) | Type::Target { .. }) => return Some(self.is_data(to)),
             (Bitcast, ..) => return Some(from == to || total_bits(from)? == total_bits(to)?),
             _ => false,
         };

@@ -26,12 +26,20 @@ impl Translator<'_> {
         let (e, ty) = (self.e, site.ty);
         let (&handle, rest) = site.arguments.split_first()?;
         let image = self.image(handle)?;
+        let is_sampler = |parameter| self.types.described(parameter).is_some_and(|ty| e.handle(ty).is_some());
+        let mut rest = rest.to_vec();
+        if let Some(sampler) = rest.first_mut().filter(|sampler| e.is_int(sampler.ty))
+            && site.callee.signature.parameters.get(1).is_some_and(is_sampler)
+        {
+            // SPIR 1.2 passes a sampler as its number.
+            *sampler = self.sampler(*sampler)?;
+        }
         let extra = if image.is_multisampled() { ImageOperands::Sample } else { ImageOperands::Lod };
         let with = |operands: &[Val], mask: ImageOperands, more: &[Val]| {
             let mask = Some(mask.0).filter(|_| !more.is_empty());
             ids(operands).into_iter().chain(mask).chain(ids(more)).collect::<Vec<_>>()
         };
-        match *rest {
+        match rest[..] {
             [coordinate, ref level @ .., texel] if op == Op::ImageWrite && level.len() < 2 => {
                 e.effect(op, &with(&[handle, coordinate, texel], extra, level));
                 Some(NOTHING)
@@ -43,10 +51,15 @@ impl Translator<'_> {
                     e.handle_type(Handle::SampledImage(image)),
                     &ids(&[handle, sampler]),
                 );
-                let base_level = [e.null(Ty::FLOAT)];
+                // OpenCL C pads the gradients of a 3D image to four components.
+                let trimmed = |&value: &Val| match e.length(value.ty) {
+                    Some(4) => e.build(e.ty(Kind::Vector(e.element(value.ty), 3)), |axis, _| e.extract(value, axis)),
+                    _ => value,
+                };
+                let (base_level, detail) = ([e.null(Ty::FLOAT)], detail.iter().map(trimmed).collect::<Vec<_>>());
                 let mask = if detail.len() == 2 { ImageOperands::Grad } else { ImageOperands::Lod };
                 let operands =
-                    with(&[sampled, coordinate], mask, if detail.is_empty() { &base_level } else { detail });
+                    with(&[sampled, coordinate], mask, if detail.is_empty() { &base_level } else { &detail });
                 // Sampling gives four components, even of a depth image.
                 let texel = e.op(Op::ImageSampleExplicitLod, e.ty(Kind::Vector(e.element(ty), 4)), &operands);
                 Some(if texel.ty == ty { texel } else { e.extract(texel, 0) })

@@ -111,6 +111,8 @@ fn emit_module(module: &ir::Module, options: &FromLlvmOptions) -> Result<(Emitte
     let pointer_bits = match architecture.split("v1.").next() {
         Some("spir" | "spirv32") => 32,
         Some("spir64" | "spirv64") => 64,
+        Some("" | "spirv") if module.data_layout.split('-').any(|part| part.starts_with("p:32:")) => 32,
+        Some("" | "spirv") => 64,
         _ => {
             return Err(untranslatable(format_args!(
                 "the target is {:?}, not spir, spir64, spirv32 or spirv64",

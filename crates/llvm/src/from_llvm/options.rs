@@ -63,14 +63,16 @@ impl FromStr for ExtensionChoices {
 pub(super) const RELAXED_PRINTF: &str = "SPV_EXT_relaxed_printf_string_address_space";
 
 /// What an input can ask for that nothing in core SPIR-V does, at least not before the given version.
-const UNAVOIDABLE: [(&str, Option<Version>); 12] = [
-    ("SPV_KHR_abort", None),
+const UNAVOIDABLE: [(&str, Option<Version>); 14] = [
+    ("SPV_EXT_shader_image_int64", None),
+("SPV_KHR_abort", None),
     ("SPV_KHR_bit_instructions", None),
     ("SPV_KHR_cooperative_matrix", None),
     ("SPV_KHR_float_controls", Some(Version::V1_4)),
     ("SPV_KHR_float_controls2", None),
     ("SPV_KHR_fma", None),
     ("SPV_KHR_integer_dot_product", Some(Version::V1_6)),
+    ("SPV_KHR_poison_freeze", None),
     ("SPV_KHR_shader_ballot", Some(Version::V1_3)),
     ("SPV_KHR_shader_clock", None),
     ("SPV_KHR_subgroup_rotate", None),

@@ -22,6 +22,11 @@ impl Translator<'_> {
                 specialization_constant(e, e.known(id)?, e.known(default)?, ty)?
             }
             (Op::SpecConstantComposite, members) => e.construct(ty, members),
+            // Some front ends give both casts a storage class, but the result's type has it already.
+            (Op::GenericCastToPtr | Op::GenericCastToPtrExplicit, &[pointer, ..]) => {
+                let class = e.count(e.pointer(ty)?.0.0.into());
+                self.core(op, site, &[pointer, class][..1 + usize::from(op == Op::GenericCastToPtrExplicit)])?
+            }
             (Op::BuildNDRange, _) => return self.direct_range(site),
             (Op::CooperativeMatrixLengthKHR, &[matrix]) => e.op(op, ty, &[e.id(matrix.ty).0]),
             (Op::AbortKHR, &[message]) => {
@@ -95,6 +100,9 @@ impl Translator<'_> {
         let ty = self.fit_pointers(op, site, &mut operands)?;
         if matches!(op, Op::ImageSampleImplicitLod | Op::ImageQueryLod) {
             self.functions[self.frame.id.index()].illegal_in_kernel = Some(op);
+        }
+        if matches!(entry.class, Some(Class::Group | Class::NonUniform)) && e.structure(ty).is_some() {
+            return None;
         }
         let words = encode(e, entry.operands, &operands)?;
         if !op.shape().has_result_type() || ty == Ty::VOID {

@@ -204,19 +204,16 @@ impl Translator<'_> {
             .initializer
             .filter(|&value| !is_undefined(value) || class == StorageClass::UniformConstant);
         let initializer = initializer.map(|value| self.stored_constant(value, ty, &mut Default::default()));
-        let variable =
-            e.variable(class, initializer.map_or_else(|| e.storage(ty), |value| value.ty), initializer);
+        let list = global.attachments.iter().find(|attachment| Some(attachment.kind) == self.decorations_kind);
+        let decorations = self.listed_decorations(list.map(|attachment| attachment.node));
+        let variable = e.variable(class, initializer.map_or_else(|| e.storage(ty), |value| value.ty), initializer);
         e.name(variable.id, &global.name);
         self.align(variable, global.align.bytes().unwrap_or(e.align_of(ty)));
         if global.constant {
             e.decorate(variable.id, Decoration::Constant, &[]);
         }
-        let decorations =
-            global.attachments.iter().find(|attachment| Some(attachment.kind) == self.decorations_kind);
-        if !self
-            .decorations(variable.id, decorations.map(|attachment| attachment.node))
-            .contains(&Decoration::LinkageAttributes)
-        {
+        decorations.iter().for_each(|(kind, words)| e.decorate(variable.id, Decoration(*kind), words));
+        if decorations.iter().all(|(kind, _)| *kind != Decoration::LinkageAttributes.0) {
             self.link(variable.id, &global.name, global.linkage, global.initializer.is_some());
         }
         Some(variable)

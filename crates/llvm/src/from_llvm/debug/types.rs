@@ -2,6 +2,7 @@
 
 use spirvkit_bitcode::{DebugKind, DebugNode, Field, MetadataId};
 use spirvkit_core::Id;
+use spirvkit_core::limits::MAX_DEBUG_INFO_DEPTH;
 use spirvkit_core::spec::{
     OpenClDebugBaseTypeAttributeEncoding as Encoding, OpenClDebugCompositeType as Composite,
     OpenClDebugInfo as D, OpenClDebugInfoFlags as Flags, OpenClDebugTypeQualifier as Qualifier, StorageClass,
@@ -53,10 +54,11 @@ impl<'a> DebugInfo<'a> {
         let describe = |this: &mut Self| match (node.kind, node.number(Field::Tag)) {
             (DebugKind::BasicType, _) => Some(this.basic_type(node)),
             (DebugKind::SubroutineType, _) => Some(this.function_type(Some(node))),
+            (DebugKind::DerivedType, tag::TYPEDEF) => this.typedef(node),
             (DebugKind::DerivedType, _) => this.derived_type(node),
             (_, tag::ARRAY) => Some(this.array_type(node)),
             (_, tag::ENUMERATION) => Some(this.enumeration(node)),
-            _ => this.composite_type(node),
+            _ => this.composite_type(node, node),
         };
         let is_type = matches!(
             node.kind,
@@ -103,6 +105,35 @@ impl<'a> DebugInfo<'a> {
         self.emit_once(D::DebugTypeFunction, &operands)
     }
 
+    /// The base type of `node`, less any typedefs.
+    fn underlying(&self, node: &DebugNode) -> Option<(MetadataId, &'a DebugNode)> {
+        let base = |node: &DebugNode| {
+            node.reference(Field::BaseType).and_then(|id| Some((id, self.module.debug_node(Some(id))?)))
+        };
+        let mut chain =
+            std::iter::successors(base(node), |(_, node)| base(node)).take(MAX_DEBUG_INFO_DEPTH as usize);
+        chain.find(|(_, node)| node.number(Field::Tag) != tag::TYPEDEF)
+    }
+
+    /// The instruction set has typedefs only of basic types. Any other is its base type, and
+    /// lends its name to a structure that has none.
+    fn typedef(&mut self, node: &DebugNode) -> Option<Id> {
+        let (id, base) = self.underlying(node)?;
+        match base.kind {
+            DebugKind::BasicType => {
+                let head = [self.string(node, Field::Name), self.ty(Some(id))?.0];
+                let operands = [&head[..], &self.place(node)].concat();
+                Some(self.emit(D::DebugTypedef, &operands))
+            }
+            DebugKind::CompositeType
+                if base.reference(Field::Name).is_none() && composite_tag(base).is_some() =>
+            {
+                self.memoized(id, |this| this.composite_type(base, node))
+            }
+            _ => self.ty(Some(id)),
+        }
+    }
+
     fn derived_type(&mut self, node: &DebugNode) -> Option<Id> {
         let base = self.known_type(node.reference(Field::BaseType));
         let space = node.number(Field::AddressSpace).checked_sub(1);
@@ -117,9 +148,6 @@ impl<'a> DebugInfo<'a> {
             tag::VOLATILE => qualified(Qualifier::VolatileType),
             tag::RESTRICT => qualified(Qualifier::RestrictType),
             tag::ATOMIC => qualified(Qualifier::AtomicType),
-            tag::TYPEDEF => {
-                (D::DebugTypedef, [&[self.string(node, Field::Name), base][..], &self.place(node)].concat())
-            }
             _ => return None,
         };
         Some(self.emit(instruction, &operands))
@@ -139,9 +167,11 @@ impl<'a> DebugInfo<'a> {
             module.metadata_bits(range.reference(Field::Count)).filter(|&count| count as i64 > 0)
         };
         let counts: Vec<_> = self.elements(node).map(count).collect();
-        match counts[..] {
-            [Some(count @ ..=4)] if node.number(Field::Flags) & VECTOR_FLAG != 0 => {
-                self.emit(D::DebugTypeVector, &[base, count as u32])
+        let basic = self.underlying(node).filter(|(_, base)| base.kind == DebugKind::BasicType);
+        match (&counts[..], basic) {
+            (&[Some(count @ ..=4)], Some((basic, _))) if node.number(Field::Flags) & VECTOR_FLAG != 0 => {
+                let element = self.known_type(Some(basic));
+                self.emit(D::DebugTypeVector, &[element, count as u32])
             }
             // An array must have a length, so one whose length is unknown shows its first element.
             _ => {
@@ -169,11 +199,11 @@ impl<'a> DebugInfo<'a> {
     }
 
     /// The members come later, since their types may lead back here.
-    fn composite_type(&mut self, node: &DebugNode) -> Option<Id> {
+    fn composite_type(&mut self, node: &DebugNode, named: &DebugNode) -> Option<Id> {
         let (tag, place) = (composite_tag(node)?, self.place(node));
         let is_declaration = flags(node) & Flags::FlagFwdDecl.0 != 0;
         let size = if is_declaration { self.none() } else { self.size(node, Field::Size) };
-        let (name, linkage_name) = (self.string(node, Field::Name), self.string(node, Field::Identifier));
+        let (name, linkage_name) = (self.string(named, Field::Name), self.string(node, Field::Identifier));
         let mut operands = [&[name, tag.0][..], &place, &[linkage_name, size, flags(node)]].concat();
         let id = self.e.builder().reserve_id();
         let is_member =
