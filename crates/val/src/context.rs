@@ -26,6 +26,7 @@ pub struct Context<'m> {
     pub options: &'m Options,
     pub env: Environment,
     pub version: Version,
+    pub bound: u32,
     pub addressing: AddressingModel,
     pub memory_model: MemoryModel,
     pub features: Features<'m>,
@@ -64,8 +65,10 @@ impl IdInfo {
     /// Its uses are recorded: see `scan::ids::is_watched`.
     pub const WATCHED: u16 = 4;
     pub const NON_SEMANTIC: u16 = 8;
-    /// It is a logical pointer, whose uses are restricted.
+    /// It is a logical pointer, whose uses are restricted, or the type of one.
     pub const LOGICAL_POINTER: u16 = 16;
+    /// It is a complete type that values can have.
+    pub const RESULT_TYPE: u16 = 32;
 }
 
 /// Word `at` of the instruction with index `user` is `id`.
@@ -236,7 +239,7 @@ impl<'c> Site<'c> {
     }
 
     /// The type of the value in word `at`, or the result type if that word is it.
-    #[inline]
+    #[inline(always)]
     pub fn type_at(self, at: usize) -> &'c Type {
         if at == 1 && self.op().shape().has_result_type() {
             self.result_ty()

@@ -29,7 +29,7 @@ pub fn check_instruction(at: Site<'_>) -> Check {
     run(&ACTIONS, at)
 }
 
-#[inline]
+#[inline(always)]
 fn run(actions: &Lists<Option<&Action>>, at: Site<'_>) -> Check {
     if at.op().0 as usize >= actions.len() {
         return Ok(());

@@ -75,7 +75,8 @@ struct FunctionSpan {
 
 impl Module<'_> {
     /// The header.
-    pub fn header(&self) -> Header {
+    #[inline]
+pub fn header(&self) -> Header {
         let words = &self.words;
         Header { version: Version(words[1]), generator: words[2], bound: words[3], schema: words[4] }
     }
@@ -126,8 +127,8 @@ impl Module<'_> {
     ///
     /// # Panics
     /// If `index` is not below [`Self::instruction_count`].
-    #[inline]
-    pub fn instruction(&self, index: u32) -> Instruction<'_> {
+    #[inline(always)]
+pub fn instruction(&self, index: u32) -> Instruction<'_> {
         let words = &self.words[self.word_offset(index)..];
         Instruction::new(&words[..(words[0] >> 16) as usize], index, self.index.contexts[index as usize])
     }

@@ -37,7 +37,7 @@ pub static GROUP: Group = Group {
 };
 
 /// The types of the result, which must be an `op`, and of the base in `word`.
-#[inline]
+#[inline(always)]
 fn pointers<'c>(at: Site<'c>, op: Op, word: usize) -> Check<(&'c Type, &'c Type)> {
     let (result, id, base) = (at.result_ty(), at.id(word), at.cx.type_of(at.id(word)));
     require!(at, result.op == op, TYPES, "the result must be an {op}, but is {result}");

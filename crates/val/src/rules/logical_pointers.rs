@@ -115,13 +115,19 @@ pub fn check_result(at: Site<'_>) -> Check {
     Ok(())
 }
 
+/// Whether it is one of the usual instructions that take any logical pointer.
+#[inline(always)]
+pub fn is_access(op: Op) -> bool {
+    matches!(op, Op::Load | Op::Store | Op::AccessChain)
+}
+
 /// The scan calls this for each use of a restricted logical pointer.
 #[inline]
 pub fn check_use(at: Site<'_>, pointer: Id) -> Check {
     let op = at.op();
     match op {
-        Op::Load | Op::Store | Op::AccessChain | Op::InBoundsAccessChain | Op::FunctionCall | Op::ExtInst => {
-        }
+        _ if is_access(op) => {}
+        Op::InBoundsAccessChain | Op::FunctionCall | Op::ExtInst => {}
         Op::ImageTexelPointer | Op::CopyMemory | Op::CopyMemorySized | Op::CopyObject | Op::ArrayLength => {}
         Op::SpecConstantOp | Op::LifetimeStart | Op::LifetimeStop => {}
         Op::ReturnValue

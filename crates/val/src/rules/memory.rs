@@ -40,7 +40,7 @@ static HIT_ATTRIBUTE_WRITER: EntryLimit = EntryLimit {
 };
 
 /// The type of the pointer in `word`, through which memory is accessed.
-#[inline]
+#[inline(always)]
 pub fn accessed<'c>(at: Site<'c>, word: usize) -> Check<&'c Type> {
     let (id, pointer) = (at.id(word), at.cx.type_of(at.id(word)));
     require!(
@@ -246,7 +246,7 @@ fn parameter_count(mask: MemoryAccess) -> usize {
 }
 
 /// Checks the memory operand in `word`, if there is one, for a `value` of that type.
-#[inline]
+#[inline(always)]
 pub fn check_access(at: Site<'_>, word: usize, access: Access, value: &Type) -> Check {
     let (mask, device) = (MemoryAccess(at.word(word)), Some(S::PhysicalStorageBuffer));
     let is_aligned = mask.contains(MemoryAccess::Aligned);

@@ -9,6 +9,7 @@ use crate::scan::availability::need_capability;
 rules! {
     DUPLICATE = "type-duplicate": "Only aggregates and pointers are declared twice with the same operands.";
     SCALAR = "type-scalar": "An integer or a float has a width, signedness and encoding that exist.";
+    SIGNEDNESS = "type-signedness" extra: "Integers of every width have a signedness of 0 or 1, and in kernels 0.";
     VECTOR = "type-vector": "A vector has scalar components, and a number of them that is allowed.";
     MATRIX = "type-matrix": "A matrix has 2 to 4 columns, which are float vectors.";
     ARRAY = "type-array": "An array has elements of a type with values, and a constant length of at least 1.";
@@ -86,11 +87,12 @@ fn integer(at: Site<'_>) -> Check {
         }
     };
     need_capability(at, format_args!("an integer of {width} bits"), needed)?;
-    require!(at, signedness <= 1, SCALAR, "the signedness must be 0 or 1, but is {signedness}");
+    let rule = if width == 32 { SCALAR } else { SIGNEDNESS };
+    require!(at, signedness <= 1, rule, "the signedness must be 0 or 1, but is {signedness}");
     require!(
         at,
         signedness == 0 || !cx.has(C::Kernel),
-        SCALAR,
+        rule,
         "in a kernel the signedness must be 0, but is 1"
     );
     Ok(())

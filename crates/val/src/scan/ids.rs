@@ -22,6 +22,7 @@ rules! {
 }
 
 /// Whether the uses of this definition's result are recorded, for [`Context::uses`].
+/// [`define_unremarkable`] must leave these opcodes alone.
 #[inline]
 fn is_watched(cx: &Context<'_>, definition: Instruction<'_>, is_global: bool) -> bool {
     match definition.op() {
@@ -70,7 +71,7 @@ pub fn define(cx: &mut Context<'_>, instruction: Instruction<'_>, place: Place) 
             cx.global_variables.push(instruction.index());
         }
     }
-    if logical_pointers::are_restricted(cx) && logical_pointers::is_logical(&cx.types[type_slot as usize]) {
+    if ty.flags & IdInfo::LOGICAL_POINTER != 0 && type_slot != 0 {
         let _ = logical_pointers::check_result(cx.site(instruction));
         flags |= if op == Op::Function { 0 } else { IdInfo::LOGICAL_POINTER };
     }
@@ -110,6 +111,12 @@ fn define_untyped(cx: &mut Context<'_>, instruction: Instruction<'_>, place: Pla
             return Err(Failed);
         }
         (info.flags, info.type_slot) = (IdInfo::TYPE, cx.ids[id].type_slot);
+        if !matches!(op, Op::TypeFunction | Op::TypeForwardPointer) {
+            info.flags |= IdInfo::RESULT_TYPE;
+        }
+        if logical_pointers::is_logical(&ty) && logical_pointers::are_restricted(cx) {
+            info.flags |= IdInfo::LOGICAL_POINTER;
+        }
         if info.type_slot == 0 {
             info.type_slot = cx.types.len() as u32;
             cx.types.push(ty);
@@ -126,7 +133,7 @@ fn define_untyped(cx: &mut Context<'_>, instruction: Instruction<'_>, place: Pla
 
 #[inline]
 fn check_fresh(cx: &Context<'_>, instruction: Instruction<'_>, id: Id) -> Check {
-    let (at, bound) = (cx.site(instruction), cx.module.header().bound);
+    let (at, bound) = (cx.site(instruction), cx.bound);
     if id.0.wrapping_sub(1) >= bound.saturating_sub(1) {
         let _ = at.fail(
             ID_BOUND,
@@ -141,12 +148,40 @@ fn check_fresh(cx: &Context<'_>, instruction: Instruction<'_>, id: Id) -> Check 
 }
 
 #[inline]
-pub fn check_result_type(cx: &Context<'_>, instruction: Instruction<'_>) -> Check {
-    let info = cx.ids[instruction.id(1)];
-    if info.flags != IdInfo::TYPE || u32::from(info.op) == Op::TypeForwardPointer.0 {
+pub fn check_result_type(cx: &Context<'_>, instruction: Instruction<'_>) {
+    if cx.ids[instruction.id(1)].flags & IdInfo::RESULT_TYPE == 0 {
         let _ = check_odd_result_type(cx.site(instruction));
     }
-    Ok(())
+}
+
+/// Whether an ordinary instruction of a block can use `id`, with nothing to check or record.
+#[inline(always)]
+pub fn is_unremarkable_use(cx: &Context<'_>, op: Op, id: Id, place: Place) -> bool {
+    let info = cx.ids[id];
+    let harmless = if logical_pointers::is_access(op) { IdInfo::LOGICAL_POINTER } else { 0 };
+    (info.flags & !harmless == IdInfo::VALUE) & is_at_hand(info, place)
+}
+
+#[inline(always)]
+fn is_at_hand(info: IdInfo, place: Place) -> bool {
+    (info.block == place.block) | (info.block == place.entry_block) | (info.block == 0)
+}
+
+/// Defines the result of an ordinary instruction of a block, if there is nothing to check or record.
+#[inline(always)]
+pub fn define_unremarkable(cx: &mut Context<'_>, op: Op, ty: Id, id: Id, place: Place) -> bool {
+    let (ty, bound) = (cx.ids[ty], cx.bound);
+    let pointer = ty.flags & IdInfo::LOGICAL_POINTER;
+    let is_plain = ty.flags & IdInfo::RESULT_TYPE != 0
+        && (pointer == 0 || op == Op::AccessChain)
+        && !matches!(op, Op::SampledImage | Op::FConvert)
+        && (1..bound).contains(&id.0)
+        && cx.ids[id].op == 0;
+    if is_plain {
+        let flags = IdInfo::VALUE | pointer;
+        cx.ids[id] = IdInfo { type_slot: ty.type_slot, block: place.block, op: op.0 as u16, flags };
+    }
+    is_plain
 }
 
 #[cold]
@@ -170,9 +205,7 @@ fn check_odd_result_type(at: Site<'_>) -> Check {
 #[inline]
 pub fn check_use(cx: &mut Context<'_>, instruction: Instruction<'_>, at: usize, place: Place) -> Check {
     let id = instruction.id(at);
-    let info = cx.ids[id];
-    let is_at_hand = info.block == place.block || info.block == place.entry_block || info.block == 0;
-    if info.flags == IdInfo::VALUE && is_at_hand {
+    if is_unremarkable_use(cx, instruction.op(), id, place) {
         return Ok(());
     }
     check_other_use(cx, instruction, Use { id, user: instruction.index(), at: at as u32 }, place)
@@ -195,7 +228,7 @@ fn check_other_use(cx: &mut Context<'_>, instruction: Instruction<'_>, found: Us
         cx.distant_uses.push(found);
     }
     let _ = check_sort(cx.site(instruction), id, info, place);
-    if info.flags & IdInfo::LOGICAL_POINTER != 0 {
+    if info.flags & IdInfo::LOGICAL_POINTER != 0 && info.flags & IdInfo::VALUE != 0 {
         let _ = logical_pointers::check_use(cx.site(instruction), id);
     }
     Ok(())

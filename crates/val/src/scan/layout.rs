@@ -55,17 +55,16 @@ impl Layout {
         self.place
     }
 
-    #[inline]
-    pub fn advance(&mut self, at: Site<'_>) -> Check {
-        if self.state == State::Block && is_ordinary(at.op()) {
-            return Ok(());
-        }
-        self.advance_slowly(at)
+    /// Whether the instruction is in order here, and changes nothing about the layout.
+    #[inline(always)]
+    pub fn is_mid_block(&self, op: Op) -> bool {
+        self.state == State::Block && is_ordinary(op)
     }
 
-    fn advance_slowly(&mut self, at: Site<'_>) -> Check {
+    pub fn advance(&mut self, at: Site<'_>) -> Check {
         let op = at.op();
         let outcome = match self.state {
+            _ if self.is_mid_block(op) => Ok(()),
             _ if op == Op::Function => self.begin_function(at),
             State::Outside => self.outside(at),
             State::GraphInputs | State::GraphBody | State::GraphOutputs => self.in_graph(at),

@@ -31,6 +31,7 @@ pub fn empty_context<'m>(module: &'m Module<'m>, options: &'m Options) -> Contex
         options,
         env: options.environment,
         version: module.header().version,
+        bound: module.header().bound,
         addressing: model.and_then(|model| model.get(1)).unwrap_or(AddressingModel::Logical),
         memory_model: model.and_then(|model| model.get(2)).unwrap_or(MemoryModel::Simple),
         features: Features::declared_by(module),
@@ -54,8 +55,10 @@ pub fn scan(cx: &mut Context<'_>) -> Check {
     let (mut layout, mut scanner) = (layout::Layout::default(), operands::Scanner::default());
     let mut is_sound = true;
     for instruction in cx.module.instructions() {
-        is_sound &= layout.advance(cx.site(instruction)).is_ok();
-        is_sound &= scanner.visit(cx, instruction, layout.place()).is_ok();
+        let op = instruction.op();
+        if !(layout.is_mid_block(op) && scanner.skim(cx, instruction.words(), op, layout.place())) {
+            is_sound &= visit(cx, instruction.index(), &mut layout, &mut scanner).is_ok();
+        }
     }
     if !(layout.finish(cx).is_ok() && is_sound) {
         return Err(Failed);
@@ -65,6 +68,17 @@ pub fn scan(cx: &mut Context<'_>) -> Check {
     cx.entry_points = entry_points(cx.module, &Reachable::new(&cx.calls, variables));
     cx.watched_uses.sort_unstable_by_key(|found| u64::from(found.id.0) << 32 | u64::from(found.user));
     Ok(())
+}
+
+#[inline(never)]
+fn visit(
+    cx: &mut Context<'_>,
+    index: u32,
+    layout: &mut layout::Layout,
+    scanner: &mut operands::Scanner,
+) -> Check {
+    let instruction = cx.module.instruction(index);
+    layout.advance(cx.site(instruction)).and(scanner.visit(cx, instruction, layout.place()))
 }
 
 fn check_header(cx: &Context<'_>) -> Check {

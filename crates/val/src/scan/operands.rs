@@ -4,11 +4,11 @@ use spirvkit_core::{Operand, OperandError};
 
 use super::layout::Place;
 use super::{availability, ids};
-use crate::Instruction;
 use crate::context::{Context, Site};
 use crate::rule::{Check, Failed};
-use crate::spec::{Category, Op, OperandKind};
+use crate::spec::{Category, Op, OperandKind, Shape};
 use crate::types::kind;
+use crate::{Id, Instruction};
 
 rules! {
     OPERANDS = "operands": "An instruction's words are exactly its operands.";
@@ -16,62 +16,73 @@ rules! {
     LITERAL = "literal": "A number has as many words as its type, and the bits past its width extend it.";
 }
 
-const TAIL_SLOTS: usize = 64;
+const FORM_SLOTS: usize = 128;
+
+/// An instruction's first word, and the at most two words after its leading ids. Forms repeat
+/// (`OpLoad ... Aligned 4`), and one that has passed needs no grammar the next time.
+#[derive(Clone, Copy, PartialEq, Default)]
+struct Form([u32; 3]);
+
+impl Form {
+    /// The form, and where the ids end.
+    #[inline(always)]
+    fn of(words: &[u32], shape: Shape) -> (Option<Self>, usize) {
+        let leading_end = shape.first_argument() + usize::from(shape.leading_ids);
+        let ids_end = if shape.has_tail_of_ids() { leading_end.max(words.len()) } else { leading_end };
+        let tail = |at| words.get(ids_end + at).copied().unwrap_or(0);
+        let is_short = words.len().wrapping_sub(ids_end) <= 2;
+        (is_short.then(|| Self([words[0], tail(0), tail(1)])), ids_end)
+    }
+
+    #[inline(always)]
+    fn slot(self) -> usize {
+        let [first, second, third] = self.0;
+        ((first ^ second << 20 ^ third << 9).wrapping_mul(0x9e37_79b1) >> (32 - FORM_SLOTS.ilog2())) as usize
+    }
+}
 
 pub struct Scanner {
-    /// Opcodes that are known to be available.
-    available: [u64; 128],
-    /// First words and short tails without ids that have passed. Most tails repeat (`Aligned 4`),
-    /// and one that is found here needs no grammar.
-    passed_tails: [[u32; 3]; TAIL_SLOTS],
+    passed: [Form; FORM_SLOTS],
 }
 
 impl Default for Scanner {
     fn default() -> Self {
-        Self { available: [0; _], passed_tails: [[0; 3]; _] }
+        Self { passed: [Form::default(); _] }
     }
 }
 
 impl Scanner {
-    /// Fails if later rules could not trust the instruction.
-    #[inline]
-    pub fn visit(&mut self, cx: &mut Context<'_>, instruction: Instruction<'_>, place: Place) -> Check {
-        let (op, words) = (instruction.op(), instruction.words());
+    /// Takes in an instruction if there is nothing to say about it, as there is not about most of
+    /// those in a block. Otherwise it changes nothing, and [`Self::visit`] must see the instruction.
+    #[inline(always)]
+    pub fn skim(&self, cx: &mut Context<'_>, words: &[u32], op: Op, place: Place) -> bool {
         let shape = op.shape();
-        if let Some(bits) = self.available.get_mut(op.0 as usize / 64)
-            && *bits >> (op.0 % 64) & 1 == 0
-        {
-            *bits |= 1 << (op.0 % 64);
-            let _ = availability::check_opcode(cx.site(instruction));
-        }
-        let mut ids_end = shape.first_argument() + usize::from(shape.leading_ids);
-        if shape.has_tail_of_ids() {
-            ids_end = ids_end.max(words.len());
-        }
-        let tail = match words.get(ids_end..) {
-            Some(&[only]) => Some([words[0], only, 0]),
-            Some(&[first, second]) => Some([words[0], first, second]),
-            _ => None,
-        };
-        let slot =
-            |tail: [u32; 3]| (tail[0] % 64 + tail[1] % 64 * 5 + tail[2] % 64 * 11) as usize % TAIL_SLOTS;
-        let is_plain = match tail {
-            Some(tail) => self.passed_tails[slot(tail)] == tail,
-            None => words.len() == ids_end && (1..=ids_end).contains(&shape.min_words.into()),
-        };
+        let (Some(form), ids_end) = Form::of(words, shape) else { return false };
+        self.passed[form.slot()] == form
+            && words[shape.first_argument()..ids_end]
+                .iter()
+                .all(|&id| ids::is_unremarkable_use(cx, op, Id(id), place))
+            && (!shape.has_result() || ids::define_unremarkable(cx, op, Id(words[1]), Id(words[2]), place))
+    }
+
+    /// Fails if later rules could not trust the instruction.
+    pub fn visit(&mut self, cx: &mut Context<'_>, instruction: Instruction<'_>, place: Place) -> Check {
+        let (op, shape) = (instruction.op(), instruction.op().shape());
+        let (form, ids_end) = Form::of(instruction.words(), shape);
         let mut outcome = Ok(());
-        if is_plain {
+        if form.is_some_and(|form| self.passed[form.slot()] == form) {
             if shape.has_result_type() {
-                outcome = ids::check_result_type(cx, instruction);
+                ids::check_result_type(cx, instruction);
             }
             for at in shape.first_argument()..ids_end {
                 outcome = outcome.and(ids::check_use(cx, instruction, at, place));
             }
         } else {
+            let _ = availability::check_opcode(cx.site(instruction));
             let is_repeatable;
             (outcome, is_repeatable) = walk(cx, instruction, ids_end, place);
-            if let Some(tail) = tail.filter(|_| is_repeatable) {
-                self.passed_tails[slot(tail)] = tail;
+            if let Some(form) = form.filter(|_| is_repeatable) {
+                self.passed[form.slot()] = form;
             }
         }
         if shape.has_result() || op == Op::TypeForwardPointer {
@@ -81,7 +92,7 @@ impl Scanner {
     }
 }
 
-/// Checks every operand, and also says whether the same tail would pass in any instruction.
+/// Checks every operand, and also says whether any instruction of the same form would pass.
 #[inline(never)]
 fn walk(cx: &mut Context<'_>, instruction: Instruction<'_>, tail: usize, place: Place) -> (Check, bool) {
     let (mut outcome, mut is_repeatable) = (Ok(()), true);
@@ -94,7 +105,7 @@ fn walk(cx: &mut Context<'_>, instruction: Instruction<'_>, tail: usize, place: 
         };
         match (operand.kind, operand.kind.category()) {
             (OperandKind::IdResult, _) => {}
-            (OperandKind::IdResultType, _) => outcome = outcome.and(ids::check_result_type(cx, instruction)),
+            (OperandKind::IdResultType, _) => ids::check_result_type(cx, instruction),
             (_, Category::Id) => {
                 is_repeatable &= operand.at < tail;
                 outcome = outcome.and(ids::check_use(cx, instruction, operand.at, place));
