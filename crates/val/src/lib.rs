@@ -24,6 +24,8 @@ mod want;
 use spirvkit_core::{Id, Instruction, Module, spec};
 use spirvkit_text::SourceMap;
 
+use report::Fault;
+
 pub use options::{DescriptorLayout, Limits, Options};
 pub use report::{Diagnostic, Report, SourceLocation};
 pub use rule::Rule;
@@ -41,12 +43,17 @@ pub fn validate_assembled(
     options: &Options,
 ) -> Result<(), Report> {
     let mut cx = scan::empty_context(module, options);
-    if scan::scan(&mut cx).is_ok() {
+    let is_sound = scan::scan(&mut cx).is_ok();
+if is_sound {
         dispatch::check_instructions(&cx);
         rules::GROUPS.iter().filter_map(|group| group.module).for_each(|check| check(&cx));
         dispatch::check_entry_limits(&cx);
     }
-    let faults = cx.faults.take();
+    if !is_sound && cx.faults.borrow().is_empty() {
+let message = format_args!("the module is too malformed to check, even with the rules that were dropped");
+Fault::record(&mut cx.faults.borrow_mut(), Fault::WHOLE_MODULE, scan::operands::OPERANDS, message);
+}
+let faults = cx.faults.take();
     if faults.is_empty() { Ok(()) } else { Err(Report::new(&cx, faults, text)) }
 }
 
