@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::spec::{ExtInstSet, Op, OperandKind};
+use crate::spec::{ExtInstSet, MemoryAccess, Op, OperandKind};
 use crate::{Id, LiteralString, OperandError, Operands};
 
 /// What must be known from elsewhere in the module to tell an instruction's operands apart.
@@ -185,11 +185,16 @@ impl<'a> Instruction<'a> {
         let (shape, count) = (self.op().shape(), self.words.len());
         let ids_end = shape.first_argument() + shape.leading_ids as usize;
         let only_ids = if shape.has_tail_of_ids() { count >= ids_end } else { count == ids_end };
-        if only_ids && ids_end == shape.min_words as usize {
+        // Most loads and stores end in an alignment.
+        let is_aligned_access = count == ids_end + 2
+            && matches!(self.op(), Op::Load | Op::Store)
+            && self.word(ids_end) == MemoryAccess::Aligned.0;
+        if (only_ids || is_aligned_access) && ids_end == shape.min_words as usize {
             if shape.has_result_type() {
                 visit(1, self.id(1));
             }
-            (shape.first_argument()..count).for_each(|at| visit(at, self.id(at)));
+            let end = if only_ids { count } else { ids_end };
+            (shape.first_argument()..end).for_each(|at| visit(at, self.id(at)));
             return Ok(());
         }
         let mut operands = self.operands();

@@ -4,7 +4,7 @@
 //! use spirvkit_llvm::{FromLlvmOptions, from_llvm};
 //!
 //! let translation = from_llvm(&std::fs::read("kernel.bc")?, &FromLlvmOptions::default())?;
-//! std::fs::write("kernel.spv", translation.module.bytes())?;
+//! std::fs::write("kernel.spv", translation.bytes())?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 

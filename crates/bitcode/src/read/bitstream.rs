@@ -24,15 +24,9 @@ impl<'a> Bits<'a> {
         let start = self.position / 8;
         let word = match self.bytes.get(start..start + 8).and_then(|bytes| bytes.try_into().ok()) {
             Some(bytes) => u64::from_le_bytes(bytes),
-            None => self.last_word(),
+            None => last_word(self.bytes.get(start..).unwrap_or_default()),
         };
         word >> (self.position % 8)
-    }
-
-    #[cold]
-    fn last_word(&self) -> u64 {
-        let rest = self.bytes.get(self.position / 8..).unwrap_or_default();
-        rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
     }
 
     #[inline(always)]
@@ -69,6 +63,11 @@ impl<'a> Bits<'a> {
         let count = self.vbr(6);
         if count.saturating_mul(width) > self.remaining() { Err(cut_short()) } else { Ok(count as usize) }
     }
+}
+
+#[cold]
+fn last_word(rest: &[u8]) -> u64 {
+    rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
 }
 
 fn cut_short() -> Error {
@@ -110,8 +109,9 @@ struct Abbreviation {
 /// The code and fields of the record that was read last.
 #[derive(Default)]
 pub(super) struct Record<'a> {
-    /// The code, then the fields.
+    /// The code, then the fields, then spare room.
     values: Vec<u64>,
+    length: usize,
     pub(super) blob: &'a [u8],
 }
 
@@ -123,7 +123,18 @@ impl Record<'_> {
 
     #[inline]
     pub(super) fn fields(&self) -> &[u64] {
-        &self.values[1..]
+        &self.values[1..self.length]
+    }
+
+    /// Adds `count` values, for the caller to fill in.
+    #[inline(always)]
+    fn grow(&mut self, count: usize) -> &mut [u64] {
+        let start = self.length;
+        self.length += count;
+        if self.values.len() < self.length {
+            self.values.resize(self.length, 0);
+        }
+        &mut self.values[start..self.length]
     }
 }
 
@@ -226,22 +237,29 @@ impl<'a> Stream<'a> {
     fn record(&mut self, id: u64, block: &Block, record: &mut Record<'a>) -> Result<()> {
         // A local copy stays in registers.
         let mut bits = self.bits.clone();
-        record.values.clear();
-        record.blob = &[];
+        (record.length, record.blob) = (0, &[]);
         if id == abbreviation::UNABBREVIATED {
-            record.values.push(bits.vbr(6));
+            record.grow(1)[0] = bits.vbr(6);
             let count = bits.count(6)?;
-            record.values.extend((0..count).map(|_| bits.vbr(6)));
+            for value in record.grow(count) {
+                *value = bits.vbr(6);
+            }
         } else {
             let abbreviation = block.abbreviations.get((id - abbreviation::FIRST_DEFINED) as usize);
             let abbreviation =
                 abbreviation.ok_or_else(|| Error::damaged("a record has an undefined abbreviation"))?;
-            record.values.extend(abbreviation.scalars.iter().map(|scalar| scalar.read(&mut bits)));
+            for (value, scalar) in
+                record.grow(abbreviation.scalars.len()).iter_mut().zip(&abbreviation.scalars)
+            {
+                *value = scalar.read(&mut bits);
+            }
             match abbreviation.tail {
                 Tail::None => {}
                 Tail::Array(element) => {
                     let count = bits.count(1)?;
-                    record.values.extend((0..count).map(|_| element.read(&mut bits)));
+                    for value in record.grow(count) {
+                        *value = element.read(&mut bits);
+                    }
                 }
                 Tail::Blob => {
                     let length = bits.count(8)?;

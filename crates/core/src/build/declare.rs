@@ -1,5 +1,6 @@
 //! Declaring what a finished module needs.
 
+use super::finish::check_operands;
 use super::{BuildError, Builder, Target};
 use crate::analysis::{CallGraph, Interfaces, Requirements};
 use crate::limits::MAX_INSTRUCTION_WORDS;
@@ -15,8 +16,21 @@ impl Builder {
     /// # Errors
     /// Also if the module needs more than `target` offers.
     pub fn finish_for(self, target: &Target) -> Result<Module<'static>, BuildError> {
+        let module = Module::from_words(self.finish_words_for(target)?).map_err(BuildError::Read)?;
+        check_operands(&module)?;
+        Ok(module)
+    }
+
+    /// The words of what [`Self::finish_for`] gives, for a caller that only writes them out. It is
+    /// quicker, since it does not check that every id that is used is defined.
+    ///
+    /// # Errors
+    /// As [`Self::finish_for`].
+    pub fn finish_words_for(mut self, target: &Target) -> Result<Vec<u32>, BuildError> {
         let target = Target { min_version: target.min_version.max(self.version), ..target.clone() };
-        let module = self.finish()?;
+        let words = self.words()?;
+        drop(self);
+        let module = Module::from_words(words).map_err(BuildError::Read)?;
         let required = Requirements::with_declared(&module, &target).map_err(BuildError::Unmet)?;
         let mut head = Header { version: required.version, ..module.header() }.words().to_vec();
         let mut copy_with = |section, op, added: &mut dyn Iterator<Item = Vec<u32>>| {
@@ -51,7 +65,7 @@ impl Builder {
         }
         let mut words = module.into_words();
         words.splice(..replaced, head);
-        Module::from_words(words).map_err(BuildError::Read)
+        Ok(words)
     }
 }
 

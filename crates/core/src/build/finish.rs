@@ -27,7 +27,7 @@ impl Builder {
         Ok(module)
     }
 
-    fn words(&mut self) -> Result<Vec<u32>, BuildError> {
+    pub(super) fn words(&mut self) -> Result<Vec<u32>, BuildError> {
         self.add_later_switches();
         self.bodies.settle(self.code.len());
         if let Some(error) = self.error.take() {
@@ -178,7 +178,7 @@ impl Builder {
 }
 
 /// Values that the grammar does not know pass; ids after one of them go unchecked.
-fn check_operands(module: &Module<'_>) -> Result<(), BuildError> {
+pub(super) fn check_operands(module: &Module<'_>) -> Result<(), BuildError> {
     for instruction in module.instructions() {
         let (op, mut undefined) = (instruction.op(), None);
         let walked = instruction.try_for_each_use(|_, id| {

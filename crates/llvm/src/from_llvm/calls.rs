@@ -39,7 +39,13 @@ impl Translator<'_> {
         let (callee, name) = (&callees[id.index()], &module[id].name);
         let result = match callee.role {
             Role::Function if self.is_miscalled(id, call) => {
-                return e.fail(ty, format_args!("{name:?} is called as {}, which is not its type", module.types.display(call.signature)));
+                return e.fail(
+                    ty,
+                    format_args!(
+                        "{name:?} is called as {}, which is not its type",
+                        module.types.display(call.signature)
+                    ),
+                );
             }
             Role::Function => return self.call_function(id, &module[call.arguments], ty),
             Role::Intrinsic(intrinsic) => self.intrinsic(intrinsic, call, ty),
@@ -69,9 +75,13 @@ impl Translator<'_> {
     /// Typed pointers may differ in what they point to, where a call goes through a cast.
     fn is_miscalled(&self, id: FunctionId, call: &ir::Call) -> bool {
         let types = &self.module.types;
-        let differ = |(a, b): (&ir::TypeId, &ir::TypeId)| a != b && [a, b].iter().any(|&&ty| !matches!(types[ty], ir::Type::Pointer { .. }));
+        let differ = |(a, b): (&ir::TypeId, &ir::TypeId)| {
+            a != b && [a, b].iter().any(|&&ty| !matches!(types[ty], ir::Type::Pointer { .. }))
+        };
         let signatures = types.signature(call.signature).zip(types.signature(self.module[id].ty));
-        call.signature != self.module[id].ty && signatures.is_none_or(|(used, own)| differ((&used.0, &own.0)) || used.1.iter().zip(own.1).any(differ))
+        call.signature != self.module[id].ty
+            && signatures
+                .is_none_or(|(used, own)| differ((&used.0, &own.0)) || used.1.iter().zip(own.1).any(differ))
     }
 
     fn call_function(&mut self, id: FunctionId, arguments: &[Value], ty: Ty) -> Val {

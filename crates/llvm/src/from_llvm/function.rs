@@ -236,6 +236,9 @@ impl<'a> Translator<'a> {
     /// The type for the result of `inst`, whose type in LLVM is `ty`.
     #[inline]
     pub(super) fn result_type(&mut self, inst: Option<InstId>, ty: ir::TypeId) -> Ty {
+        if !matches!(self.module[ty], ir::Type::Pointer { .. }) {
+            return self.types.get(ty);
+        }
         let node = inst.and_then(|inst| self.pointees.node(self.frame.id, Value::Inst(inst)));
         self.pointees.type_of(node, &self.module[ty], &self.types).unwrap_or(self.types.get(ty))
     }

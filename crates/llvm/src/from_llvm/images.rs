@@ -53,10 +53,13 @@ impl Translator<'_> {
                 );
                 // OpenCL C pads the gradients of a 3D image to four components.
                 let trimmed = |&value: &Val| match e.length(value.ty) {
-                    Some(4) => e.build(e.ty(Kind::Vector(e.element(value.ty), 3)), |axis, _| e.extract(value, axis)),
+                    Some(4) => {
+                        e.build(e.ty(Kind::Vector(e.element(value.ty), 3)), |axis, _| e.extract(value, axis))
+                    }
                     _ => value,
                 };
-                let (base_level, detail) = ([e.null(Ty::FLOAT)], detail.iter().map(trimmed).collect::<Vec<_>>());
+                let (base_level, detail) =
+                    ([e.null(Ty::FLOAT)], detail.iter().map(trimmed).collect::<Vec<_>>());
                 let mask = if detail.len() == 2 { ImageOperands::Grad } else { ImageOperands::Lod };
                 let operands =
                     with(&[sampled, coordinate], mask, if detail.is_empty() { &base_level } else { &detail });

@@ -86,12 +86,16 @@ impl Translator<'_> {
     /// The decorations in a `spirv.Decorations` list. Constants that they name must come before their target.
     pub(super) fn listed_decorations(&mut self, list: Option<MetadataId>) -> Vec<(u32, Vec<u32>)> {
         let module = self.module;
-        let read = |&node| self.enumerant("decoration", |kind| Decoration(kind).entry(), module.metadata_operands(node));
+        let read = |&node| {
+            self.enumerant("decoration", |kind| Decoration(kind).entry(), module.metadata_operands(node))
+        };
         module.metadata_operands(list).iter().filter_map(read).collect()
     }
 
     pub(super) fn decorations(&mut self, id: Id, list: Option<MetadataId>) {
-        self.listed_decorations(list).iter().for_each(|(kind, words)| self.e.decorate(id, Decoration(*kind), words));
+        self.listed_decorations(list)
+            .iter()
+            .for_each(|(kind, words)| self.e.decorate(id, Decoration(*kind), words));
     }
 
     /// An enumerant and its parameters from metadata, unless it must be left out.

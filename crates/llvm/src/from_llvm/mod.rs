@@ -23,17 +23,24 @@ use emit::{Emitter, Ty, Val};
 pub use options::{ExtensionChoices, FromLlvmOptions};
 use rustc_hash::FxHashMap;
 use spirvkit_bitcode::{self as ir, FunctionId};
+use spirvkit_core::Id;
 use spirvkit_core::spec::{AddressingModel, BuiltIn, Capability, MemoryModel, Op};
-use spirvkit_core::{Id, Module};
 
 /// What [`from_llvm`] gives.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Translation {
-    /// The module.
-    pub module: Module<'static>,
+    /// The words of the module, for [`Module::from_words`](spirvkit_core::Module::from_words).
+    pub words: Vec<u32>,
     /// What was left out because it needs a vendor's extension that the options do not allow.
     pub warnings: Vec<String>,
+}
+
+impl Translation {
+    /// What a `.spv` file holds.
+    pub fn bytes(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.words)
+    }
 }
 
 /// Why bitcode could not be translated.
@@ -136,8 +143,8 @@ fn emit_module(module: &ir::Module, options: &FromLlvmOptions) -> Result<(Emitte
 }
 
 fn finish(emitter: Emitter, warnings: Vec<String>, options: &FromLlvmOptions) -> Result<Translation> {
-    let module = emitter.into_builder().finish_for(&options.target()).map_err(untranslatable)?;
-    Ok(Translation { module, warnings })
+    let words = emitter.into_builder().finish_words_for(&options.target()).map_err(untranslatable)?;
+    Ok(Translation { words, warnings })
 }
 
 /// A function's id and types in SPIR-V.

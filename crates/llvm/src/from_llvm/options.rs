@@ -65,7 +65,7 @@ pub(super) const RELAXED_PRINTF: &str = "SPV_EXT_relaxed_printf_string_address_s
 /// What an input can ask for that nothing in core SPIR-V does, at least not before the given version.
 const UNAVOIDABLE: [(&str, Option<Version>); 14] = [
     ("SPV_EXT_shader_image_int64", None),
-("SPV_KHR_abort", None),
+    ("SPV_KHR_abort", None),
     ("SPV_KHR_bit_instructions", None),
     ("SPV_KHR_cooperative_matrix", None),
     ("SPV_KHR_float_controls", Some(Version::V1_4)),

@@ -204,9 +204,11 @@ impl Translator<'_> {
             .initializer
             .filter(|&value| !is_undefined(value) || class == StorageClass::UniformConstant);
         let initializer = initializer.map(|value| self.stored_constant(value, ty, &mut Default::default()));
-        let list = global.attachments.iter().find(|attachment| Some(attachment.kind) == self.decorations_kind);
+        let list =
+            global.attachments.iter().find(|attachment| Some(attachment.kind) == self.decorations_kind);
         let decorations = self.listed_decorations(list.map(|attachment| attachment.node));
-        let variable = e.variable(class, initializer.map_or_else(|| e.storage(ty), |value| value.ty), initializer);
+        let variable =
+            e.variable(class, initializer.map_or_else(|| e.storage(ty), |value| value.ty), initializer);
         e.name(variable.id, &global.name);
         self.align(variable, global.align.bytes().unwrap_or(e.align_of(ty)));
         if global.constant {

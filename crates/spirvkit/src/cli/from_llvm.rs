@@ -45,6 +45,6 @@ impl Arguments {
                 self.input.with_extension("spv")
             }
         };
-        files::write(&self.output.clone().unwrap_or_else(beside_input), translation.module.bytes())
+        files::write(&self.output.clone().unwrap_or_else(beside_input), translation.bytes())
     }
 }

@@ -36,7 +36,7 @@ pub struct Arguments {
     list_rules: bool,
     /// How to report: as text on standard error, or as JSON on standard output
     #[arg(long, value_enum, default_value_t)]
-format: Format,
+    format: Format,
     #[command(flatten)]
     flags: ValidatorFlags,
 }
