@@ -230,6 +230,12 @@ impl<'a> Instruction<'a> {
         fixed.filter_map(move |at| self.get(at)).chain(self.switch_cases().map(|(_, target)| target))
     }
 
+    /// The id whose definition gives an `OpSwitch` or an extended instruction its context.
+    #[inline]
+    pub(crate) fn context_id(self) -> Id {
+        self.id(if self.op() == Op::Switch { 1 } else { 3 })
+    }
+
     #[inline]
     pub(crate) fn switch_literal_words(self) -> usize {
         match self.context {

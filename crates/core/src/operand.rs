@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::spec::{Category, Op, OperandInfo, OperandKind, OperandWalk, Quantifier};
+use crate::spec::{Category, Op, OperandInfo, OperandKind, OperandWalk, PlainOperands, Quantifier};
 use crate::{Context, Id, Instruction, LiteralString};
 
 /// One operand of an instruction. Each half of a pair is an operand of its own.
@@ -118,55 +118,106 @@ impl std::error::Error for OperandError {}
 pub struct Operands<'a> {
     instruction: Instruction<'a>,
     at: usize,
-    walk: OperandWalk,
-    /// Set by an unknown value, which is still yielded; nothing after it can be read.
-    stop: Option<OperandError>,
+    plain: &'static PlainOperands,
+    /// Made when it is first needed: most instructions have only plain operands.
+    tail: Option<Tail>,
 }
 
 impl<'a> Operands<'a> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(instruction: Instruction<'a>) -> Self {
-        let entry = instruction.op().entry();
-        Self {
-            instruction,
-            at: 1,
-            walk: OperandWalk::new(entry.map_or(&[], |entry| entry.operands)),
-            stop: entry.is_none().then_some(OperandError::UnknownOpcode(instruction.op())),
-        }
+        Self { instruction, at: 1, plain: PlainOperands::of(instruction.words()), tail: None }
+    }
+
+    #[inline(always)]
+    fn next_plain(&mut self) -> Option<Operand<'a>> {
+        let at = self.at;
+        let (word, kind) = (self.instruction.words().get(at)?, self.plain.kind_at(at)?);
+        self.at += 1;
+        Some(Operand { kind, at, words: std::slice::from_ref(word) })
     }
 
     /// The next operand, or why there is none although there should be.
     #[inline(always)]
     pub fn try_next(&mut self) -> Result<Option<Operand<'a>>, OperandError> {
+        if let Some(operand) = self.next_plain() {
+            return Ok(Some(operand));
+        }
+        let (at, rest) = (self.at, self.instruction.words_from(self.at));
+        let tail = self.tail.get_or_insert_with(|| Tail::new(self.instruction.op(), at));
+        let Some((kind, count)) = tail.next(self.instruction, rest)? else { return Ok(None) };
+        self.at += count;
+        Ok(Some(Operand { kind, at, words: &rest[..count] }))
+    }
+
+    #[inline(always)]
+    fn unparsed(&mut self, error: OperandError) -> Operand<'a> {
+        let (at, words) = (self.at, self.instruction.words_from(self.at));
+        self.at += words.len();
+        self.tail = Some(Tail { walk: OperandWalk::new(&[]), stop: Some(error) });
+        Operand { kind: OperandKind::Unparsed, at, words }
+    }
+}
+
+/// The operands after the plain ones.
+#[derive(Clone, Debug)]
+struct Tail {
+    walk: OperandWalk,
+    /// Set by an unknown value, which is still yielded; nothing after it can be read.
+    stop: Option<OperandError>,
+}
+
+impl Tail {
+    /// Starts at word number `at`, after the plain operands.
+    #[inline(always)]
+    fn new(op: Op, at: usize) -> Self {
+        let Some(entry) = op.entry() else {
+            return Self { walk: OperandWalk::new(&[]), stop: Some(OperandError::UnknownOpcode(op)) };
+        };
+        Self { walk: OperandWalk::new(entry.operands.get(at - 1..).unwrap_or_default()), stop: None }
+    }
+
+    /// The kind and word count of the operand that starts `rest`.
+    #[inline(always)]
+    fn next(
+        &mut self,
+        instruction: Instruction<'_>,
+        rest: &[u32],
+    ) -> Result<Option<(OperandKind, usize)>, OperandError> {
         if let Some(error) = self.stop {
             return Err(error);
         }
-        let rest = self.instruction.words_from(self.at);
-        let (expected, first) = match (self.walk.next(), rest.first()) {
-            (Some(expected), Some(&first)) => (expected, first),
+        let (expected, value) = match (self.walk.next(), rest.first()) {
+            (Some(expected), Some(&value)) => (expected, value),
             (Some(expected), None) if expected.quantifier == Quantifier::One => {
                 return Err(OperandError::Missing(expected.name));
             }
             (_, None) => return Ok(None),
             (None, Some(_)) => return Err(OperandError::ExtraWords(rest.len())),
         };
-        let kind = expected.kind;
-        let count = if kind.category() == Category::Id { 1 } else { self.measure(expected, first, rest)? };
-        let operand = Operand { kind, at: self.at, words: &rest[..count] };
-        self.at += count;
-        Ok(Some(operand))
+        let is_simple =
+            expected.kind == OperandKind::LiteralInteger || expected.kind.category() == Category::Id;
+        let count = if is_simple { 1 } else { self.measure(instruction, expected, value, rest)? };
+        Ok(Some((expected.kind, count)))
     }
 
     /// The word count of an operand that is not an id, after noting what it says about later ones.
-    fn measure(&mut self, expected: OperandInfo, value: u32, rest: &[u32]) -> Result<usize, OperandError> {
+    #[inline(always)]
+    fn measure(
+        &mut self,
+        instruction: Instruction<'_>,
+        expected: OperandInfo,
+        value: u32,
+        rest: &[u32],
+    ) -> Result<usize, OperandError> {
         let kind = expected.kind;
         let known = match kind {
             OperandKind::LiteralString => {
                 let count = LiteralString::read(rest).word_count();
                 return if count <= rest.len() { Ok(count) } else { Err(OperandError::UnterminatedString) };
             }
-            OperandKind::LiteralContextDependentNumber if self.instruction.op() == Op::Switch => {
-                let count = self.instruction.switch_literal_words();
+            OperandKind::LiteralContextDependentNumber if instruction.op() == Op::Switch => {
+                let count = instruction.switch_literal_words();
                 return if count <= rest.len() {
                     Ok(count)
                 } else {
@@ -174,7 +225,7 @@ impl<'a> Operands<'a> {
                 };
             }
             OperandKind::LiteralContextDependentNumber => return Ok(rest.len()),
-            OperandKind::LiteralExtInstInteger => match self.instruction.context() {
+            OperandKind::LiteralExtInstInteger => match instruction.context() {
                 Context::Set(set) => {
                     let is_known =
                         self.continue_with(set.instructions().get(value).map(|entry| entry.operands));
@@ -185,7 +236,7 @@ impl<'a> Operands<'a> {
                 }
                 Context::NonSemanticSet => true,
                 _ => {
-                    self.stop = Some(OperandError::UnknownSet(self.instruction.id(3)));
+                    self.stop = Some(OperandError::UnknownSet(instruction.id(3)));
                     true
                 }
             },
@@ -200,16 +251,9 @@ impl<'a> Operands<'a> {
         Ok(1)
     }
 
+    #[inline(always)]
     fn continue_with(&mut self, operands: Option<&'static [OperandInfo]>) -> bool {
         operands.map(|operands| self.walk.continue_with(operands)).is_some()
-    }
-
-    #[cold]
-    fn unparsed(&mut self, error: OperandError) -> Option<Operand<'a>> {
-        let (at, words) = (self.at, self.instruction.words_from(self.at));
-        self.at += words.len();
-        self.stop = Some(error);
-        (!words.is_empty()).then_some(Operand { kind: OperandKind::Unparsed, at, words })
     }
 }
 
@@ -221,6 +265,19 @@ impl<'a> Iterator for Operands<'a> {
         if self.at >= self.instruction.words().len() {
             return None;
         }
-        self.try_next().unwrap_or_else(|error| self.unparsed(error))
+        self.try_next().unwrap_or_else(|error| Some(self.unparsed(error)))
+    }
+
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, Operand<'a>) -> B>(mut self, mut folded: B, mut visit: F) -> B {
+        while let Some(operand) = self.next_plain() {
+            folded = visit(folded, operand);
+        }
+        if self.at < self.instruction.words().len() {
+            for operand in self {
+                folded = visit(folded, operand);
+            }
+        }
+        folded
     }
 }

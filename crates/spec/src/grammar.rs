@@ -64,6 +64,7 @@ impl OperandInfo {
         Self { kind, quantifier: Quantifier::Optional, name }
     }
 
+    #[inline]
     pub(crate) const fn many(kind: OperandKind, name: &'static str) -> Self {
         Self { kind, quantifier: Quantifier::Many, name }
     }

@@ -20,6 +20,7 @@ mod table;
 mod generated;
 mod grammar;
 mod opcodes;
+mod plain;
 mod version;
 mod walk;
 
@@ -30,6 +31,7 @@ pub use generated::kinds::OperandKind;
 pub use grammar::{Category, Entry, Generator, OperandInfo, Quantifier};
 pub use newtypes::{Bits, UnknownName};
 pub use opcodes::Shape;
+pub use plain::PlainOperands;
 pub use table::Table;
 pub use version::Version;
 pub use walk::OperandWalk;

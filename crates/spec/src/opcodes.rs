@@ -16,11 +16,12 @@ pub struct Shape {
     flags: u8,
 }
 
-const HAS_TYPE: u8 = 1;
-const HAS_RESULT: u8 = 2;
+/// Counts the result type and the result. No instruction has only the type.
+const RESULT_WORDS: u8 = 3;
 const TAIL_OF_IDS: u8 = 4;
 const DECLARES_TYPE: u8 = 8;
 const DECLARES_CONSTANT: u8 = 16;
+const LANDMARK: u8 = 32;
 
 impl Shape {
     const UNKNOWN: Self = Self { leading_ids: 0, min_words: 0, flags: 0 };
@@ -28,19 +29,19 @@ impl Shape {
     /// Whether word 1 is a result type.
     #[inline]
     pub const fn has_result_type(self) -> bool {
-        self.flags & HAS_TYPE != 0
+        self.flags & RESULT_WORDS == 2
     }
 
     /// Whether the instruction defines an id.
     #[inline]
     pub const fn has_result(self) -> bool {
-        self.flags & HAS_RESULT != 0
+        self.flags & RESULT_WORDS != 0
     }
 
     /// The index of the first word after the result type and result.
     #[inline]
     pub const fn first_argument(self) -> usize {
-        1 + self.has_result_type() as usize + self.has_result() as usize
+        1 + (self.flags & RESULT_WORDS) as usize
     }
 
     /// Whether the tail is any number of ids and nothing else.
@@ -49,19 +50,29 @@ impl Shape {
         self.flags & TAIL_OF_IDS != 0
     }
 
+    /// Whether it starts or ends a function, starts a block, or has operands whose kinds depend on
+    /// another instruction: all that an index of a function's body has to note.
+    #[inline]
+    pub const fn is_landmark(self) -> bool {
+        self.flags & LANDMARK != 0
+    }
+
     const fn of(entry: &Entry) -> Self {
         let mut shape = Self { min_words: 1, ..Self::UNKNOWN };
         let (mut rest, mut leading) = (entry.operands, true);
         while let [OperandInfo { kind, quantifier, .. }, others @ ..] = rest {
             shape.min_words += matches!(quantifier, Quantifier::One) as u8;
             match (kind, quantifier) {
-                (OperandKind::IdResultType, _) => shape.flags |= HAS_TYPE,
-                (OperandKind::IdResult, _) => shape.flags |= HAS_RESULT,
+                (OperandKind::IdResultType | OperandKind::IdResult, _) => shape.flags += 1,
                 (_, Quantifier::One) if leading && kind.is_id_use() => shape.leading_ids += 1,
                 (OperandKind::IdRef, Quantifier::Many) if leading => shape.flags |= TAIL_OF_IDS,
                 _ => leading = false,
             }
             rest = others;
+        }
+        let op = Op(entry.value);
+        if op.is_ext_inst() || matches!(op, Op::Function | Op::FunctionEnd | Op::Label | Op::Switch) {
+            shape.flags |= LANDMARK;
         }
         // The grammar files several vendor types and constants under other classes.
         match entry.name.as_bytes() {
@@ -78,7 +89,7 @@ impl Shape {
     }
 }
 
-const OPCODE_LIMIT: usize = ENTRIES[ENTRIES.len() - 1].value as usize + 1;
+pub(crate) const OPCODE_LIMIT: usize = ENTRIES[ENTRIES.len() - 1].value as usize + 1;
 
 static SHAPES: [Shape; OPCODE_LIMIT] = {
     let mut shapes = [Shape::UNKNOWN; OPCODE_LIMIT];

@@ -25,15 +25,17 @@ impl OperandWalk {
     /// Queues the parameters of the enum or mask operand just yielded.
     ///
     /// Returns false if the value, or a bit of it, is unknown: what follows cannot be known then.
-    #[inline]
+    #[inline(always)]
     pub fn select(&mut self, kind: OperandKind, value: u32) -> bool {
         let table = kind.enumerants();
-        if kind.category() == Category::Value {
-            let Some(entry) = table.get(value) else { return false };
+        if let Some(entry) = table.get(value) {
             if !entry.operands.is_empty() {
                 self.parameters = entry.operands;
             }
             return true;
+        }
+        if kind.category() == Category::Value {
+            return false;
         }
         let mut with_parameters = 0;
         for bit in Bits(value) {
@@ -84,7 +86,7 @@ impl OperandWalk {
 impl Iterator for OperandWalk {
     type Item = OperandInfo;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<OperandInfo> {
         if self.parameters.is_empty()
             && let Some(bit) = self.mask.1.next()

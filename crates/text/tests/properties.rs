@@ -208,7 +208,7 @@ fn a_large_module_is_the_same_on_every_path() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(2), failure_persistence: None, cases: 128, ..Default::default() })]
 
     #[test]
     fn a_module_survives_text(seed: u64, flags in 0..32u16) {

@@ -55,7 +55,10 @@ pub struct Module<'a> {
 struct Index {
     /// Where each instruction starts.
     starts: Vec<u32>,
-    contexts: Vec<Context>,
+    /// The instructions that may have a context.
+    contextual: Vec<u32>,
+    /// What each extended set, and each selector of a wide switch, means for the instructions on it.
+    contexts: IdMap<Context>,
     /// One more than the index of the first instruction that defines an id, or zero.
     definitions: IdMap<u32>,
     /// From each section's first instruction to its last, which a disordered module interleaves.
@@ -76,7 +79,7 @@ struct FunctionSpan {
 impl Module<'_> {
     /// The header.
     #[inline]
-pub fn header(&self) -> Header {
+    pub fn header(&self) -> Header {
         let words = &self.words;
         Header { version: Version(words[1]), generator: words[2], bound: words[3], schema: words[4] }
     }
@@ -99,6 +102,10 @@ pub fn header(&self) -> Header {
 
     /// The words, and from the index the starts, contexts and definitions.
     pub(crate) fn into_parts(self) -> (Vec<u32>, Vec<u32>, Vec<Context>, IdMap<u32>) {
+        let mut contexts = vec![Context::None; self.index.starts.len()];
+        for &index in &self.index.contextual {
+            contexts[index as usize] = self.instruction(index).context();
+        }
         // Room for a few edits spares them a copy of everything.
         let with_room = |words: &[u32]| {
             let mut copy = Vec::with_capacity(words.len() + words.len() / 8 + 64);
@@ -109,7 +116,7 @@ pub fn header(&self) -> Header {
             Cow::Borrowed(words) => with_room(words),
             Cow::Owned(words) => words,
         };
-        (words, self.index.starts, self.index.contexts, self.index.definitions)
+        (words, self.index.starts, contexts, self.index.definitions)
     }
 
     /// The same module, owning its words.
@@ -128,9 +135,26 @@ pub fn header(&self) -> Header {
     /// # Panics
     /// If `index` is not below [`Self::instruction_count`].
     #[inline(always)]
-pub fn instruction(&self, index: u32) -> Instruction<'_> {
+    pub fn instruction(&self, index: u32) -> Instruction<'_> {
         let words = &self.words[self.word_offset(index)..];
-        Instruction::new(&words[..(words[0] >> 16) as usize], index, self.index.contexts[index as usize])
+        self.view(&words[..(words[0] >> 16) as usize], index)
+    }
+
+    #[inline(always)]
+    fn view<'m>(&self, words: &'m [u32], index: u32) -> Instruction<'m> {
+        let context = match Instruction::new(words, index, Context::None).op() {
+            Op::Switch | Op::ExtInst | Op::ExtInstWithForwardRefsKHR => self.context(words),
+            _ => Context::None,
+        };
+        Instruction::new(words, index, context)
+    }
+
+    #[inline]
+    fn context(&self, words: &[u32]) -> Context {
+        let instruction = Instruction::new(words, 0, Context::None);
+        let context = self.index.contexts[instruction.context_id()];
+        let is_for_switch = matches!(context, Context::WideLiterals(_));
+        if is_for_switch == (instruction.op() == Op::Switch) { context } else { Context::None }
     }
 
     /// How many words come before the instruction at `index`. Panics like [`Self::instruction`].
@@ -148,7 +172,12 @@ pub fn instruction(&self, index: u32) -> Instruction<'_> {
     /// The instructions at these indexes, as far as there are any.
     #[inline]
     pub fn range(&self, indexes: Range<u32>) -> Instructions<'_> {
-        Instructions { module: self, indexes: indexes.start..indexes.end.min(self.instruction_count()) }
+        let rest = self
+            .index
+            .starts
+            .get(indexes.start as usize)
+            .map_or(&[][..], |&start| &self.words[start as usize..]);
+        Instructions { module: self, indexes: indexes.start..indexes.end.min(self.instruction_count()), rest }
     }
 
     /// The instructions of a section.
@@ -233,14 +262,18 @@ impl fmt::Debug for Module<'_> {
 pub struct Instructions<'m> {
     module: &'m Module<'m>,
     indexes: Range<u32>,
+    /// The module's words from the next instruction on.
+    rest: &'m [u32],
 }
 
 impl<'m> Iterator for Instructions<'m> {
     type Item = Instruction<'m>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Instruction<'m>> {
-        self.indexes.next().map(|index| self.module.instruction(index))
+        let index = self.indexes.next()?;
+        let words = self.rest.split_off(..(*self.rest.first()? >> 16) as usize)?;
+        Some(self.module.view(words, index))
     }
 
     #[inline]

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::hint::select_unpredictable;
 
 use super::{FunctionSpan, Header, Index, Module};
 use crate::limits::MAX_MODULE_WORDS;
@@ -98,79 +99,75 @@ impl<'a> Module<'a> {
         if words.len() > MAX_MODULE_WORDS {
             return Err(ReadError::TooLarge);
         }
-        let (index, contextual, damage) = Index::build(&words);
+        let (index, damage) = Index::build(&words);
         let mut module = Self { words, index };
-        module.resolve_contexts(&contextual);
+        module.resolve_contexts();
         Ok((module, damage))
     }
 
-    fn resolve_contexts(&mut self, indexes: &[u32]) {
-        // Runs of extended instructions share a set, and naming a set takes string comparisons.
-        let mut last_set = (Id::NONE, Context::None);
-        for &index in indexes {
+    fn resolve_contexts(&mut self) {
+        /// Producers import their sets first, so these nearly always have low ids.
+        const LOW_IDS: usize = 64;
+        let mut contexts = IdMap::new(LOW_IDS, Context::None);
+        for &index in &self.index.contextual {
             let instruction = self.instruction(index);
-            let set = instruction.op().is_ext_inst().then(|| instruction.id(3));
-            let context = if set == Some(last_set.0) {
-                last_set.1
-            } else {
-                Context::of(instruction, |id| self.definition(id))
-            };
-            last_set = set.map_or(last_set, |set| (set, context));
-            self.index.contexts[index as usize] = context;
+            if contexts[instruction.context_id()] == Context::None {
+                match Context::of(instruction, |id| self.definition(id)) {
+                    Context::None => {}
+                    context => contexts[instruction.context_id()] = context,
+                }
+            }
         }
+        self.index.contexts = contexts;
     }
 }
 
 impl Index {
-    /// The index, the instructions that still need their context, and what stopped the reading.
-    fn build(words: &[u32]) -> (Self, Vec<u32>, Option<ReadError>) {
-        let bound = words[3] as usize;
-        let mut index = Self {
-            starts: Vec::with_capacity(words.len() / 3),
-            definitions: IdMap::new(bound.min(words.len()), 0),
-            ..Self::default()
-        };
-        let (mut contextual, mut damage) = (Vec::new(), None);
-        let (mut offset, mut in_function) = (Header::WORDS, false);
+    /// The index, less its contexts, and what stopped the reading.
+    fn build(words: &[u32]) -> (Self, Option<ReadError>) {
+        let mut starts = Vec::with_capacity(words.len() / 4);
+        let mut definitions = IdMap::new((words[3] as usize).min(words.len()), 0);
+        let mut index = Self::default();
+        let (mut offset, mut in_function, mut damage) = (Header::WORDS, false, None);
         while let Some(&first) = words.get(offset) {
-            let (op, count, left) = (Op(first & 0xffff), (first >> 16) as usize, words.len() - offset);
-            if count == 0 || count > left {
-                damage = Some(ReadError::WordCount { offset, op, count, left });
+            let (op, count) = (Op(first & 0xffff), (first >> 16) as usize);
+            let Some(instruction @ [_, ..]) = words.get(offset..offset + count) else {
+                damage = Some(ReadError::WordCount { offset, op, count, left: words.len() - offset });
                 break;
-            }
-            let at = index.starts.len() as u32;
-            index.starts.push(offset as u32);
-            let shape = op.shape();
-            if shape.has_result() && count >= shape.first_argument() {
-                let definition = &mut index.definitions[Id(words[offset + shape.first_argument() - 1])];
-                if *definition == 0 {
-                    *definition = at + 1;
-                }
-            }
-            match op {
-                Op::Switch | Op::ExtInst | Op::ExtInstWithForwardRefsKHR => contextual.push(at),
-                Op::Label if in_function => index.labels.push(at),
-                Op::Function => {
-                    index.end_function(std::mem::replace(&mut in_function, true), at);
-                    let labels = index.labels.len() as u32;
-                    index.functions.push(FunctionSpan { instructions: at..at, labels: labels..labels });
-                }
-                Op::FunctionEnd => index.end_function(std::mem::take(&mut in_function), at + 1),
-                _ => {}
-            }
-            if index.functions.is_empty() {
-                let section = &mut index.sections[Section::of(op) as usize];
-                index.interleaved |= section.end != 0 && section.end != at;
-                *section = if section.end == 0 { at } else { section.start }..at + 1;
-            }
+            };
+            let at = starts.len() as u32;
+            starts.push(offset as u32);
             offset += count;
+            define(&mut definitions, instruction, at);
+            if !in_function || op.shape().is_landmark() {
+                index.place(op, at, &mut in_function);
+            }
         }
-        let end = index.starts.len() as u32;
+        let end = starts.len() as u32;
         index.end_function(in_function, end);
         index.sections[Section::Functions as usize] =
             index.functions.first().map_or(end, |first| first.instructions.start)..end;
-        index.contexts = vec![Context::None; end as usize];
-        (index, contextual, damage)
+        (Self { starts, definitions, ..index }, damage)
+    }
+
+    /// Notes where the instruction at index `at` is among sections, functions and blocks.
+    #[inline(always)]
+    fn place(&mut self, op: Op, at: u32, in_function: &mut bool) {
+        match op {
+            Op::Switch | Op::ExtInst | Op::ExtInstWithForwardRefsKHR => self.contextual.push(at),
+            Op::Label if *in_function => self.labels.push(at),
+            Op::Function => {
+                self.end_function(std::mem::replace(in_function, true), at);
+                let labels = self.labels.len() as u32;
+                self.functions.push(FunctionSpan { instructions: at..at, labels: labels..labels });
+            }
+            Op::FunctionEnd => self.end_function(std::mem::take(in_function), at + 1),
+            _ => {}
+        }
+        if self.functions.is_empty() {
+            let section = &mut self.sections[Section::of(op) as usize];
+            *section = if section.end == 0 { at } else { section.start }..at + 1;
+        }
     }
 
     fn end_function(&mut self, is_open: bool, end: u32) {
@@ -178,5 +175,18 @@ impl Index {
             function.instructions.end = end;
             function.labels.end = self.labels.len() as u32;
         }
+    }
+}
+
+/// Notes the result of the instruction at index `at`, unless it has none or that is defined already.
+#[inline(always)]
+fn define(definitions: &mut IdMap<u32>, instruction: &[u32], at: u32) {
+    // Whether there is a result is hard to predict, so without one this makes an idle write to id 0.
+    let position = Op(instruction[0] & 0xffff).shape().first_argument() - 1;
+    let Some(&word) = instruction.get(position) else { return };
+    let (id, entry) = select_unpredictable(position != 0, (word, at + 1), (0, 0));
+    let definition = &mut definitions[Id(id)];
+    if *definition == 0 {
+        *definition = entry;
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
+use spirvkit_core::printable;
 use spirvkit_core::spec::Table;
 
 /// One mistake in assembly text. It shows as `line:column: message`.
@@ -146,9 +147,8 @@ pub(crate) fn quoted(token: &[u8]) -> String {
     if token.is_empty() {
         return "the end of the text".into();
     }
-    let escape = |c: char| if c.is_control() { c.escape_debug().to_string() } else { c.to_string() };
-    let shown: String =
-        String::from_utf8_lossy(&token[..token.len().min(LONGEST)]).chars().map(escape).collect();
+    let start = String::from_utf8_lossy(&token[..token.len().min(LONGEST)]);
+    let shown = printable(&start);
     format!("`{shown}{}`", if token.len() > LONGEST { "..." } else { "" })
 }
 
