@@ -44,16 +44,17 @@ pub fn validate_assembled(
 ) -> Result<(), Report> {
     let mut cx = scan::empty_context(module, options);
     let is_sound = scan::scan(&mut cx).is_ok();
-if is_sound {
+    if is_sound {
         dispatch::check_instructions(&cx);
         rules::GROUPS.iter().filter_map(|group| group.module).for_each(|check| check(&cx));
         dispatch::check_entry_limits(&cx);
     }
     if !is_sound && cx.faults.borrow().is_empty() {
-let message = format_args!("the module is too malformed to check, even with the rules that were dropped");
-Fault::record(&mut cx.faults.borrow_mut(), Fault::WHOLE_MODULE, scan::operands::OPERANDS, message);
-}
-let faults = cx.faults.take();
+        let message =
+            format_args!("the module is too malformed to check, even with the rules that were dropped");
+        Fault::record(&mut cx.faults.borrow_mut(), Fault::WHOLE_MODULE, scan::operands::OPERANDS, message);
+    }
+    let faults = cx.faults.take();
     if faults.is_empty() { Ok(()) } else { Err(Report::new(&cx, faults, text)) }
 }
 

@@ -56,7 +56,7 @@ pub const UINT: Want = of(kind::UNSIGNED);
 pub const FLOAT: Want = of(kind::FLOAT);
 pub const NUMBER: Want = of(kind::INT | kind::FLOAT);
 pub const POINTER: Want = of(kind::POINTER);
-pub const TYPED_POINTER: Want = declared(Op::TypePointer);
+pub const TYPED_POINTER: Want = POINTER.typed();
 pub const BOOLS: Want = BOOL.or_vector();
 pub const INTS: Want = INT.or_vector();
 pub const UINTS: Want = UINT.or_vector();
@@ -120,6 +120,11 @@ impl Want {
     /// A pointer to one of these storage classes.
     pub const fn in_storage(self, storage: &'static [StorageClass]) -> Self {
         Self { storage, ..self }
+    }
+
+    /// A pointer that is not untyped.
+    pub const fn typed(self) -> Self {
+        Self { kinds: 0, forms: 0, op: Some(Op::TypePointer), ..self }
     }
 
     /// With such a pointee, element or column. An untyped pointer has any pointee.

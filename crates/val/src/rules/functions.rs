@@ -72,7 +72,9 @@ fn check_use(at: Site<'_>, function: Id) -> Check {
         op if op.is_ext_inst() => {
             at.is_non_semantic() || at.extended().is_some_and(|(set, _)| set.is_debug_info())
         }
-        op => Section::of(op) < Section::Globals || op.class() == Some(Class::DeviceSideEnqueue),
+        op if (Op::EnqueueKernel..=Op::GetKernelPreferredWorkGroupSizeMultiple).contains(&op) => true,
+        Op::GetKernelLocalSizeForSubgroupCount | Op::GetKernelMaxNumSubgroups => true,
+        op => Section::of(op) < Section::Globals,
     };
     require!(at, is_allowed, USE, "the function {function} is not a value that this instruction can take");
     Ok(())

@@ -82,9 +82,11 @@ fn pipe_access(at: Site<'_>, allowed: &[AccessQualifier]) -> Check {
 }
 
 fn enqueue_kernel(at: Site<'_>) -> Check {
+    // Compilers pass local sizes by their address.
+    const SIZE: Want = of(kind::INT | kind::POINTER);
     range(at, 5)?;
     invocation(at, 9)?;
-    (13..at.words().len()).try_for_each(|word| at.expect(word, ENQUEUE, &INT))?;
+    (13..at.words().len()).try_for_each(|word| at.expect(word, ENQUEUE, &SIZE))?;
     let (wanted, given) = (parameters(at, 9).len().saturating_sub(1), at.words_from(13).len());
     require!(at, given == wanted, INVOKE, "{} takes {wanted} local sizes, but there are {given}", at.id(9));
     Ok(())

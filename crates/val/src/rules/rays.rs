@@ -43,7 +43,7 @@ pub static GROUP: Group = Group {
 
         check(&[Op::RayQueryInitializeKHR], initialize),
         check(&[Op::RayQueryTerminateKHR, Op::RayQueryConfirmIntersectionKHR, Op::RayQueryGenerateIntersectionKHR],
-            |at| object(at, &QUERY).and_then(|()| at.expect(2, TYPES, &FLOAT32))),
+            |at| ray_query(at).and_then(|()| at.expect(2, TYPES, &FLOAT32))),
         check(&[
             Op::RayQueryProceedKHR, Op::RayQueryGetIntersectionFrontFaceKHR,
             Op::RayQueryGetIntersectionCandidateAABBOpaqueKHR, Op::RayQueryIsSphereHitNV, Op::RayQueryIsLSSHitNV,
@@ -186,6 +186,20 @@ fn object(at: Site<'_>, want: &Want) -> Check {
     at.expect(at.op().shape().first_argument(), OBJECT, want)
 }
 
+fn ray_query(at: Site<'_>) -> Check {
+    let id = at.id(at.op().shape().first_argument());
+    let op = at.cx.op_of(id);
+    let is_declared =
+        matches!(op, Op::Variable | Op::FunctionParameter | Op::AccessChain | Op::InBoundsAccessChain);
+    require!(
+        at,
+        is_declared,
+        OBJECT,
+        "RayQuery must be a variable, a parameter or an element, but {id} is an {op}"
+    );
+    object(at, &QUERY)
+}
+
 fn flags(at: Site<'_>, word: usize) -> Check {
     let (flags, forced) =
         (RayFlags(at.constant_at(word).unwrap_or(0) as u32), RayFlags::ForceOpacityMicromap2StateKHR);
@@ -200,13 +214,13 @@ fn flags(at: Site<'_>, word: usize) -> Check {
 }
 
 fn initialize(at: Site<'_>) -> Check {
-    object(at, &QUERY)?;
+    ray_query(at)?;
     at.signature(TYPES, &[ANY, SCENE, INT32, INT32, POINT, FLOAT32, POINT, FLOAT32])?;
     flags(at, 3)
 }
 
 fn query(at: Site<'_>, result: Want) -> Check {
-    object(at, &QUERY)?;
+    ray_query(at)?;
     at.signature(TYPES, &[result, ANY, WHICH])
 }
 

@@ -277,7 +277,8 @@ fn check_vulkan(at: Site<'_>, semantics: Semantics, scope: Option<u64>) -> Check
 fn check_unequal(at: Site<'_>, equal: Option<Semantics>, unequal: Semantics) -> Check {
     let rule = UNEQUAL.vuid("StandaloneSpirv-UnequalMemorySemantics-10875");
     require!(at, !unequal.intersects(RELEASING), rule, "Unequal cannot release, but is {unequal}");
-    let Some(equal) = equal else { return Ok(()) };
+    // spirv-val takes semantics that are not yet known for relaxed ones.
+    let Some(equal) = equal.or(at.cx.options.compat.then_some(Semantics::Relaxed)) else { return Ok(()) };
     let added = unequal & !equal;
     let is_stronger = added.contains(Semantics::SequentiallyConsistent)
         || unequal.contains(Semantics::Acquire) && !equal.intersects(ORDERS);

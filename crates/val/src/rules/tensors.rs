@@ -74,6 +74,8 @@ fn constant(at: Site<'_>) -> Check {
     if tensor.op != Op::TypeTensorARM {
         return Ok(());
     }
+    let is_shaped = cx.def(tensor.id).words().len() > 4;
+    require!(at, is_shaped, CONSTANT, "a constant tensor needs a shape, but {tensor} has none");
     let (extents, given) = (shape(cx, tensor), at.ids_from(3));
     if let Some(wanted) = extents.first().and_then(|&extent| cx.int_constant(extent)) {
         let count = given.len() as u64;

@@ -47,6 +47,8 @@ pub struct Layout {
     blocks: u32,
     has_definition: bool,
     has_graph: bool,
+    /// Whether a non-semantic instruction came among the parameters, so that it is too late for variables.
+    follows_non_semantic: bool,
     last_op: Op,
 }
 
@@ -172,8 +174,7 @@ impl Layout {
                     "functions without a body must come before those with one"
                 );
             }
-            _ if is_shader_debug_position(at) && has_blocks => {}
-            _ if is_local_debug_info(at) => {}
+            _ if is_local_debug_info(at) => self.follows_non_semantic |= !has_blocks && at.is_non_semantic(),
             op => {
                 // Carry on as if the label were there.
                 if !op.is_terminator() && op != Op::FunctionParameter && home(at) != Home::Module {
@@ -192,7 +193,9 @@ impl Layout {
         if self.state != State::Parameters {
             self.blocks += 1;
         }
-        (self.state, self.place.block, self.has_definition) = (State::BlockStart, self.blocks, true);
+        let state =
+            if std::mem::take(&mut self.follows_non_semantic) { State::Block } else { State::BlockStart };
+        (self.state, self.place.block, self.has_definition) = (state, self.blocks, true);
     }
 
     fn in_block(&mut self, at: Site<'_>) -> Check {
@@ -205,7 +208,9 @@ impl Layout {
             Op::SelectionMerge | Op::LoopMerge => self.state = State::Merge(op),
             _ if op.is_terminator() => self.state = State::BetweenBlocks,
             Op::Variable | Op::UntypedVariableKHR | Op::Phi => self.state = State::BlockStart,
-            _ if before == State::BlockStart && is_debug_info(at) => self.state = before,
+            _ if before == State::BlockStart && is_debug_info(at) && !at.is_non_semantic() => {
+                self.state = before
+            }
             _ => {}
         }
         require!(

@@ -27,6 +27,7 @@ enum Is {
     Return,
     Length,
     Index,
+    Integer,
 }
 
 use Is::{Any, Constant, Core, Number, OpenNumber, OpenType, Optional, Text};
@@ -105,13 +106,15 @@ fn operands(instruction: D, is_shader: bool) -> (&'static [Is], &'static [Is]) {
             &[Text, Is::Type, SOURCE, Number, Number, SCOPE, Text, GLOBAL, Any, Is::Debug(&[D::DebugTypeMember])],
             &[],
         ),
-        D::DebugDeclare => (&[LOCAL, Core(&[Op::Variable, Op::FunctionParameter]), EXPRESSION], &[Is::Index]),
+        D::DebugDeclare => (&[LOCAL, Core(&[Op::Variable, Op::FunctionParameter]), EXPRESSION], &[Is::Integer]),
         D::DebugValue => (&[LOCAL, Any, EXPRESSION], &[Is::Index]),
         D::DebugExpression => (&[], &[Is::Debug(&[D::DebugOperation])]),
         D::DebugOperation => (&[], &[Number]),
         D::DebugFunctionDefinition => (&[Is::Debug(&[D::DebugFunction]), FUNCTION], &[]),
         D::DebugLine => (&[SOURCE, Number, Number, Number, Number], &[]),
-        D::DebugSourceContinued => (&[Text], &[]),
+        D::DebugSourceContinued | D::DebugStoragePath => (&[Text], &[]),
+        D::DebugBuildIdentifier => (&[Text, Number], &[]),
+        D::DebugEntryPoint => (&[Is::Debug(&[D::DebugFunction]), Is::Debug(&[D::DebugCompilationUnit]), Text, Text], &[]),
         D::DebugTypeMatrix => (&[Is::Debug(&[D::DebugTypeVector]), Number], &[]),
         D::DebugTypeVectorIdEXT => (&[BASIC, OpenNumber], &[]),
         D::DebugTypeCooperativeMatrixKHR => (&[BASIC, OpenNumber, OpenNumber, OpenNumber, OpenNumber], &[]),
@@ -179,7 +182,7 @@ pub fn number(at: Site<'_>, word: usize) -> u64 {
 
 /// The instruction that defines `id`, if it is debug info.
 #[inline]
-pub fn debug_instruction(cx: &Context<'_>, id: Id) -> Option<D> {
+fn debug_instruction(cx: &Context<'_>, id: Id) -> Option<D> {
     let (set, number) = cx.module.definition(id)?.extended()?;
     set.is_debug_info().then_some(ShaderDebugInfo(number))
 }
@@ -208,7 +211,10 @@ impl Is {
         });
         let is_stated = op.is_constant() && op != Op::ConstantNull;
         let is_open_type = is_type || debug.is_some_and(|found| PARAMETERS.contains(&found));
-        let is_variable = matches!(debug, Some(D::DebugLocalVariable | D::DebugGlobalVariable));
+        let variable_type = || {
+            let is_variable = matches!(debug, Some(D::DebugLocalVariable | D::DebugGlobalVariable));
+            is_variable.then(|| basic_type(cx.def(id).def_at(FIRST + 1))).flatten()
+        };
         match self {
             Optional(is) => debug == Some(D::DebugInfoNone) || is.admits(cx, id, is_shader),
             OpenNumber => is_stated && UINT32.admits(cx, ty),
@@ -218,20 +224,24 @@ impl Is {
             Is::Length if op == Op::Constant => {
                 INT.bits(32 | 64).admits(cx, ty) && cx.int_constant(id) != Some(0)
             }
-            Is::Length => is_variable && is_unsigned(cx.def(id).def_at(FIRST + 1)),
-            Is::Index => op == Op::Constant && ty.is_int_scalar() || is_variable,
+            Is::Length => matches!(variable_type(), Some((UNSIGNED, 32 | 64))),
+            Is::Integer => ty.is_int_scalar(),
+            Is::Index => {
+                op == Op::Constant && ty.is_int_scalar()
+                    || matches!(variable_type(), Some((SIGNED | UNSIGNED, _)))
+            }
             _ => is_type,
         }
     }
 }
 
-/// Whether it describes an unsigned integer of 32 or 64 bits.
-fn is_unsigned(ty: Site<'_>) -> bool {
-    const UNSIGNED: u64 = 6;
+const SIGNED: u64 = 4;
+const UNSIGNED: u64 = 6;
 
-    debug_instruction(ty.cx, ty.id(2)) == Some(D::DebugTypeBasic)
-        && number(ty, FIRST + 2) == UNSIGNED
-        && matches!(ty.constant_at(FIRST + 1), Some(32 | 64))
+/// The encoding and the size of a `DebugTypeBasic`.
+fn basic_type(ty: Site<'_>) -> Option<(u64, u64)> {
+    let is_basic = debug_instruction(ty.cx, ty.id(2)) == Some(D::DebugTypeBasic);
+    is_basic.then(|| (number(ty, FIRST + 2), ty.constant_at(FIRST + 1).unwrap_or(0)))
 }
 
 impl fmt::Display for Is {
@@ -249,7 +259,8 @@ impl fmt::Display for Is {
             OpenType => "a debug type or a template's parameter",
             Is::Return => "a debug type, a template's parameter or OpTypeVoid",
             Is::Length => "an integer constant, or a debug variable of an unsigned type",
-            Is::Index => "an integer constant or a debug variable",
+            Is::Index => "an integer constant, or a debug variable of an integer type",
+            Is::Integer => "an integer scalar",
         })
     }
 }

@@ -10,7 +10,7 @@ use super::graphs;
 use super::prelude::*;
 
 rules! {
-    IMPORT = "ext-import": "An imported set has a version that exists, and the extension that it needs.";
+    IMPORT = "ext-import": "An imported set and its version exist, and it has the extension that it needs.";
     FORWARD = "ext-forward-reference": "Only non-semantic instructions have forward references.";
     GLSL = "glsl-types": "GLSL.std.450 instructions have the operand and result types that they take.";
     INTERPOLATION = "glsl-interpolation": "Interpolation reads an input, with the capability for it.";
@@ -71,6 +71,9 @@ fn import(at: Site<'_>) -> Check {
         Some(ExtInstSet::ShaderDebugInfo) => 100..=u32::MAX,
         Some(ExtInstSet::GraphDebugInfo | ExtInstSet::ArmMlOperations) => 1..=1,
         Some(ExtInstSet::ClspvReflection) => 1..=clspv::NEWEST,
+        None if !name.0.starts_with(b"NonSemantic.") => {
+            return at.fail(IMPORT, format_args!("the set must be known or non-semantic, but is {name:?}"));
+        }
         _ => return Ok(()),
     };
     let is_known = version(at).is_some_and(|version| versions.contains(&version));

@@ -38,10 +38,10 @@ pub fn check(at: Site<'_>, instruction: Cl) -> Check {
         _ if instruction <= Cl::sign => &[REALS, RESULT, RESULT, RESULT],
         Cl::u_upsample | Cl::s_upsample => return upsample(at),
         Cl::s_mad24 | Cl::u_mad24 | Cl::s_mul24 | Cl::u_mul24 => const { &[WHOLES.bits(32), RESULT, RESULT, RESULT] },
-        Cl::vloadn => return load(at, NUMBER.vector(), READABLE.holding(&LOADED)),
+        Cl::vloadn => return load(at, NUMBER.vector(), READABLE.holding(&LOADED).typed()),
         Cl::vload_half => return load(at, FLOAT, READABLE.holding(&HALF)),
         Cl::vload_halfn | Cl::vloada_halfn => return load(at, FLOAT.vector(), READABLE.holding(&HALF)),
-        Cl::vstoren => return store(at, NUMBER.vector(), WRITABLE.holding(&STORED)),
+        Cl::vstoren => return store(at, NUMBER.vector(), WRITABLE.holding(&STORED).typed()),
         Cl::vstore_half | Cl::vstore_half_r => return store(at, NARROWED, WRITABLE.holding(&HALF)),
         Cl::vstore_halfn | Cl::vstore_halfn_r | Cl::vstorea_halfn | Cl::vstorea_halfn_r => {
             return store(at, NARROWED.vector(), WRITABLE.holding(&HALF));
@@ -81,15 +81,14 @@ fn offset(at: Site<'_>) -> Check<Want> {
 
 fn load(at: Site<'_>, result: Want, pointer: Want) -> Check {
     at.signature(OPENCL, &[result.counts(SIZES), offset(at)?, pointer])?;
-    at.expect(FIRST + 1, OPENCL, &TYPED_POINTER)?;
+
     let (result, stated) = (at.result_ty(), at.get(FIRST + 2).unwrap_or(1));
     require!(at, result.count == stated, OPENCL, "n must be the size of {result}, but is {stated}");
     Ok(())
 }
 
 fn store(at: Site<'_>, data: Want, pointer: Want) -> Check {
-    at.signature(OPENCL, &[VOID, data.counts(SIZES), offset(at)?, pointer])?;
-    at.expect(FIRST + 2, OPENCL, &TYPED_POINTER)
+    at.signature(OPENCL, &[VOID, data.counts(SIZES), offset(at)?, pointer])
 }
 
 fn printf(at: Site<'_>) -> Check {

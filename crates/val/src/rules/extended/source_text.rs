@@ -2,7 +2,7 @@
 
 use ShaderDebugInfo as D;
 
-use super::debug_info::{debug_instruction, number};
+use super::debug_info::number;
 use super::*;
 
 /// Checks that a `DebugLine` ends no sooner than it starts.
@@ -23,8 +23,9 @@ pub fn check_span(at: Site<'_>) -> Check {
 fn line_lengths(source: Site<'_>) -> Vec<u64> {
     let cx = source.cx;
     let following = cx.module.range(source.index() + 1..u32::MAX);
-    let continued =
-        following.take_while(|next| debug_instruction(cx, next.id(2)) == Some(D::DebugSourceContinued));
+    let continued = following
+        .take_while(|next| next.op().is_ext_inst() && next.word(4) != D::DebugSource.0)
+        .filter(|next| next.is_non_semantic() && next.word(4) == D::DebugSourceContinued.0);
     let mut lengths = Vec::with_capacity(256);
     for id in [source.id(FIRST + 1)].into_iter().chain(continued.map(|next| next.id(FIRST))) {
         let (text, mut start) = (cx.def(id).instruction.string(2).0, 0);
@@ -34,15 +35,16 @@ fn line_lengths(source: Site<'_>) -> Vec<u64> {
             start = end + 1;
         }
     }
+    lengths.pop_if(|last| *last == 0);
     lengths
 }
 
 /// Checks every position that refers to a `DebugSource`.
 pub fn check_positions(source: Site<'_>) {
-    if source.words().len() <= FIRST + 1 {
+    let lengths = line_lengths(source);
+    if source.words().len() <= FIRST + 1 || lengths.is_empty() {
         return;
     }
-    let lengths = line_lengths(source);
     for (user, word) in source.cx.uses(source.id(2)) {
         let position = |line, column| check_position(user, &lengths, word + line, word + column);
         let _ = match user

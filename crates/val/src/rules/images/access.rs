@@ -225,7 +225,13 @@ pub fn texel_pointer(at: Site<'_>) -> Check {
     if image.arrayed == 1 {
         image.expect_dim(at, IMAGE, &[Dim::Dim1D, Dim::Dim2D, Dim::Cube])?;
     }
-    at.expect(word + 1, COORDINATE, &INT_COORDINATE.counts(&[texel_coordinates(&image)]))?;
+    let size = texel_coordinates(&image);
+    check_coordinate(
+        at,
+        word + 1,
+        &if is_typed { INT_COORDINATE.counts(&[size]) } else { INT_COORDINATE },
+        size,
+    )?;
     at.expect(word + 2, ARGUMENT, &INT)?;
     let is_first = image.multisampled != 0 || at.constant_at(word + 2) == Some(0);
     require!(at, is_first, ARGUMENT, "without multisampling Sample must be 0, but is {}", at.id(word + 2));

@@ -173,7 +173,7 @@ impl Operand<'_> {
 /// Checks that the signedness that the mask asks for suits the result and the image's format.
 fn check_extension(at: Site<'_>, image: &Image<'_>, texel: &Type, mask: Mask) -> Check {
     for (bit, kinds) in [(Mask::SignExtend, kind::INT), (Mask::ZeroExtend, kind::UNSIGNED)] {
-        let fits = !mask.contains(bit) || at.op() == Op::ImageWrite || texel.kind & kinds != 0;
+        let fits = !mask.contains(bit) || texel != at.result_ty() || texel.kind & kinds != 0;
         require!(at, fits, OPERAND, "{bit} needs {}, but the texel is {texel}", of(kinds).or_vector());
     }
     let Image { sampled_type: ty, format, .. } = *image;
