@@ -37,3 +37,6 @@ pub const MAX_LOWERED_MEMBERS: u32 = 4096;
 
 /// The deepest chain of LLVM debug types or scopes that is followed. What lies deeper is described as unknown.
 pub const MAX_DEBUG_INFO_DEPTH: u32 = 200;
+
+/// The validator looks for overlaps of inputs and outputs below this location, far past any device's last.
+pub const MAX_CHECKED_LOCATIONS: u32 = 4096;

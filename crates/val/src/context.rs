@@ -201,6 +201,24 @@ impl<'m> Context<'m> {
         self.site(self.module.instruction(index))
     }
 
+    /// Limits each instruction that uses one of these constants, or a constant that is made of one.
+    pub fn limit_users(&self, constants: &[Id], limit: &'static EntryLimit) {
+        if constants.is_empty() {
+            return;
+        }
+        let mut is_derived = self.module.id_map(false);
+        constants.iter().for_each(|&id| is_derived[id] = true);
+        for instruction in self.module.instructions() {
+            let mut is_user = false;
+            instruction.for_each_use(|_, id| is_user |= is_derived[id]);
+            match instruction.result() {
+                Some(id) if is_user && self.ids[id].block == 0 => is_derived[id] = true,
+                _ if is_user => self.site(instruction).limit(limit),
+                _ => {}
+            }
+        }
+    }
+
     /// Where to report what is wrong with the module as a whole.
     pub fn whole(&self) -> Site<'_> {
         self.site(Instruction::new(&[], Fault::WHOLE_MODULE, spirvkit_core::Context::None))

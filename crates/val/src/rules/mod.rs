@@ -1,8 +1,12 @@
 //! The rules that run after the scan, a file for each group.
 
 mod access_chains;
+mod annotations;
 mod arithmetic;
 mod atomics;
+mod block_layout;
+mod builtin_table;
+mod builtins;
 mod composites;
 mod constants;
 mod control_flow;
@@ -10,17 +14,25 @@ mod conversions;
 mod cooperative_matrices;
 mod cooperative_vectors;
 mod declarations;
+mod decorations;
 mod dot_products;
+mod entry_points;
 mod extended;
 mod functions;
 mod graphs;
 mod groups;
+mod heaps;
 mod images;
+mod interfaces;
 mod kernels;
+mod locations;
 pub mod logical_pointers;
 mod memory;
+mod mesh;
+mod modes;
 mod predicated;
 mod rays;
+mod resources;
 mod restricted_types;
 mod scopes;
 mod stages;
@@ -58,6 +70,17 @@ pub static GROUPS: &[&crate::rule::Group] = &[
     &cooperative_vectors::GROUP,
     &tensor_addressing::GROUP,
     &arithmetic::GROUP,
+    &annotations::GROUP,
+    &decorations::GROUP,
+    &resources::GROUP,
+    &heaps::GROUP,
+    &block_layout::GROUP,
+    &entry_points::GROUP,
+    &modes::GROUP,
+    &interfaces::GROUP,
+    &locations::GROUP,
+    &builtins::GROUP,
+    &mesh::GROUP,
     &scopes::GROUP,
     &stages::GROUP,
     &atomics::GROUP,

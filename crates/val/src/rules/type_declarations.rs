@@ -242,9 +242,10 @@ fn structure(at: Site<'_>) -> Check {
 
 fn is_opaque(cx: &Context<'_>, ty: &Type) -> bool {
     match ty.op {
-        Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage => {
+        Op::TypeImage | Op::TypeSampler => {
             !cx.has_any(&[Capability::BindlessTextureNV, Capability::DescriptorHeapEXT])
         }
+        Op::TypeSampledImage => !cx.has(Capability::BindlessTextureNV),
         Op::TypeOpaque | Op::TypeEvent | Op::TypeDeviceEvent | Op::TypeReserveId | Op::TypeQueue => true,
         op => matches!(op, Op::TypePipe | Op::TypePipeStorage | Op::TypeNamedBarrier),
     }

@@ -94,11 +94,9 @@ fn untyped(at: Site<'_>, storage: S, data: &Type) -> Check {
     if cx.is_vulkan() {
         let rule = TYPE.vuid("StandaloneSpirv-OpUntypedVariableKHR-11167");
         require!(at, storage == S::UniformConstant, rule, "a {storage} variable needs a data type");
-        let built_in = cx.decorations.value(at.id(2), Decoration::BuiltIn).map(BuiltIn);
-        let is_heap = matches!(built_in, Some(BuiltIn::SamplerHeapEXT | BuiltIn::ResourceHeapEXT));
         require!(
             at,
-            is_heap,
+            super::heaps::is_heap(at),
             TYPE.vuid("StandaloneSpirv-OpUntypedVariableKHR-11347"),
             "only a descriptor heap needs no data type"
         );

@@ -32,11 +32,6 @@ fn is_watched(cx: &Context<'_>, definition: Instruction<'_>, is_global: bool) ->
             definition.word(4) == OpenClDebugInfo::DebugSource.0
         }
         Op::FConvert if cx.decorations.has(definition.id(2), Decoration::FPRoundingMode) => true,
-        Op::ConstantComposite | Op::SpecConstantComposite | Op::ConstantNull
-            if cx.decorations.has(definition.id(2), Decoration::BuiltIn) =>
-        {
-            true
-        }
         _ => false,
     }
 }
