@@ -27,6 +27,8 @@ pub struct Context<'m> {
     pub env: Environment,
     pub version: Version,
     pub bound: u32,
+    /// The index of the first `OpFunction`, or past the end.
+    pub first_function: u32,
     pub addressing: AddressingModel,
     pub memory_model: MemoryModel,
     pub features: Features<'m>,
@@ -38,8 +40,9 @@ pub struct Context<'m> {
     pub ids: IdMap<IdInfo>,
     /// The first is [`Type::NONE`].
     pub types: Vec<Type>,
-    /// Sorted.
+    /// In module order.
     pub watched_uses: Vec<Use>,
+    pub uses_by_id: OnceCell<Vec<Use>>,
     /// Uses, in module order, of values from another block than the user's and the entry block.
     pub distant_uses: Vec<Use>,
     /// For each access chain and copy, the pointer that it started from.
@@ -143,8 +146,8 @@ impl<'m> Context<'m> {
 
     #[inline]
     fn type_if(&self, id: Id, flag: u16) -> &Type {
-        let info = self.ids[id];
-        &self.types[if info.flags & flag != 0 { info.type_slot as usize } else { 0 }]
+        let info = &self.ids[id];
+        if info.flags & flag != 0 { &self.types[info.type_slot as usize] } else { &Type::NONE }
     }
 
     /// The pointee, element, column or component type.
@@ -227,8 +230,13 @@ impl<'m> Context<'m> {
     /// Each user of a watched id, with the number of the word that holds the id, in module order.
     pub fn uses(&self, id: Id) -> impl Iterator<Item = (Site<'_>, usize)> + Clone {
         debug_assert!(self.ids[id].flags & IdInfo::WATCHED != 0, "the uses of {id} are not recorded");
-        let start = self.watched_uses.partition_point(|found| found.id < id);
-        let uses = self.watched_uses[start..].iter().take_while(move |found| found.id == id);
+        let sorted = self.uses_by_id.get_or_init(|| {
+            let mut uses = self.watched_uses.clone();
+            uses.sort_unstable_by_key(|found| u64::from(found.id.0) << 32 | u64::from(found.user));
+            uses
+        });
+        let start = sorted.partition_point(|found| found.id < id);
+        let uses = sorted[start..].iter().take_while(move |found| found.id == id);
         uses.map(|found| (self.site_at(found.user), found.at as usize))
     }
 }

@@ -9,34 +9,47 @@ use crate::context::{Context, Site};
 use crate::rule::{Action, Check, EntryLimit};
 use crate::rules::GROUPS;
 
-/// For each opcode, what its rows do.
-static ACTIONS: LazyLock<Lists<Option<&Action>>> = LazyLock::new(|| {
+type Checker = fn(Site<'_>) -> Check;
+
+struct Table {
+    /// For each opcode, what its rows do.
+    actions: Lists<Option<&'static Action>>,
+    /// For each core opcode with rows, one function that does it all.
+    core: [Option<Checker>; 512],
+}
+
+static TABLE: LazyLock<Table> = LazyLock::new(|| {
     let rows = GROUPS.iter().flat_map(|group| group.rows);
-    let actions = rows.flat_map(|row| row.ops.iter().map(|op| (op.0, Some(&row.action))));
-    let opcodes = actions.clone().map(|(op, _)| op as usize + 1).max().unwrap_or(0);
-    Lists::from_pairs(opcodes, actions)
+    let pairs = rows.flat_map(|row| row.ops.iter().map(|op| (op.0, Some(&row.action))));
+    let opcodes = pairs.clone().map(|(op, _)| op as usize + 1).max().unwrap_or(0);
+    let actions = Lists::from_pairs(opcodes, pairs);
+    let core = std::array::from_fn(|op| match actions[op as u32] {
+        [] => None,
+        [Some(&Action::Check(only))] => Some(only),
+        _ => Some(check_instruction as Checker),
+    });
+    Table { actions, core }
 });
 
 pub fn check_instructions(cx: &Context<'_>) {
-    let actions = &*ACTIONS;
+    let core = &TABLE.core;
     for instruction in cx.module.instructions() {
-        let _ = run(actions, cx.site(instruction));
+        if let Some(check) = core.get(instruction.op().0 as usize).copied().unwrap_or(Some(check_instruction))
+        {
+            let _ = check(cx.site(instruction));
+        }
     }
 }
 
-/// Checks an instruction that is not in the module as such: the operation of an `OpSpecConstantOp`.
+/// Runs the rows for one instruction, which need not be in the module as such.
 pub fn check_instruction(at: Site<'_>) -> Check {
-    run(&ACTIONS, at)
-}
-
-#[inline(always)]
-fn run(actions: &Lists<Option<&Action>>, at: Site<'_>) -> Check {
+    let actions = &TABLE.actions;
     if at.op().0 as usize >= actions.len() {
         return Ok(());
     }
     for action in actions[at.op().0].iter().flatten() {
-        match **action {
-            Action::Signature(rule, wants) => at.signature(rule, wants)?,
+        match action {
+            Action::Signature(rule, wants) => at.signature(*rule, wants)?,
             Action::Check(check) => check(at)?,
             Action::Limit(limit) => at.limit(limit),
         }

@@ -167,7 +167,7 @@ impl Want {
     }
 
     /// Whether `ty` fits, where `place` gives the types that it is compared with.
-    #[inline]
+    #[inline(always)]
     fn fits<'c>(&self, cx: &'c Context<'c>, ty: &Type, place: &impl Fn(u8) -> &'c Type) -> bool {
         let related = |&(relation, other): &(Relation, u8)| {
             let other = place(other);
@@ -185,10 +185,15 @@ impl Want {
             && (self.counts == 0 || self.counts.checked_shr(ty.count).is_some_and(|rest| rest & 1 != 0))
             && self.op.is_none_or(|op| op == ty.op)
             && (self.storage.is_empty() || ty.points_into(self.storage))
-            && self.relations.iter().flatten().all(related)
-            && self.element.is_none_or(|element| {
-                ty.op == Op::TypeUntypedPointerKHR || element.fits(cx, cx.ty(ty.element), place)
-            })
+            && self.relations[0]
+                .as_ref()
+                .is_none_or(|first| related(first) && self.relations[1].as_ref().is_none_or(related))
+            && self.element.is_none_or(|element| element.fits_within(cx, ty, place))
+    }
+
+    #[inline(never)]
+    fn fits_within<'c>(&self, cx: &'c Context<'c>, outer: &Type, place: &impl Fn(u8) -> &'c Type) -> bool {
+        outer.op == Op::TypeUntypedPointerKHR || self.fits(cx, cx.ty(outer.element), place)
     }
 
     /// Whether `ty` fits. Only for a constraint that refers to no place.
@@ -278,31 +283,47 @@ pub fn one_of<T: fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
 impl<'c> Site<'c> {
     /// Checks the result type, if there is one, and the operands after the result, as far as
     /// there are any. An extended instruction's operands are those after its number.
-    #[inline]
+    #[inline(always)]
     pub fn signature(self, rule: Rule, wants: &[Want]) -> Check {
-        let mut places = wants.iter().zip(0..);
-        places.try_for_each(|(want, place)| self.expect(self.word_of_place(place), rule, want))
+        self.first_misfit(wants).map_or(Ok(()), |(at, want)| self.mismatch(at, rule, want))
+    }
+
+    fn first_misfit<'w>(&self, wants: &'w [Want]) -> Option<(usize, &'w Want)> {
+        let places = Places::of(self);
+        for (place, want) in wants.iter().enumerate() {
+            let at = places.word(place as u8);
+            if at >= self.words().len() {
+                break;
+            }
+            if !self.has(at, places.ty(place as u8), want, places) {
+                return Some((at, want));
+            }
+        }
+        None
     }
 
     /// Checks the type of the value in word `at`, if there is one; word 1 may be the result type.
-    #[inline]
+    #[inline(always)]
     pub fn expect(self, at: usize, rule: Rule, want: &Want) -> Check {
-        if at >= self.words().len() {
-            return Ok(());
-        }
-        let place = |place| self.type_at(self.word_of_place(place));
-        let fits = want.fits(self.cx, self.type_at(at), &place);
-        if fits && (!want.constant || self.cx.op_of(self.id(at)).is_constant()) {
-            return Ok(());
-        }
-        self.mismatch(at, rule, want, fits)
+        if self.is_as_wanted(at, want) { Ok(()) } else { self.mismatch(at, rule, want) }
+    }
+
+    fn is_as_wanted(&self, at: usize, want: &Want) -> bool {
+        at >= self.words().len() || self.has(at, self.type_at(at), want, Places::of(self))
+    }
+
+    #[inline(always)]
+    fn has(&self, at: usize, ty: &Type, want: &Want, places: Places<'_, 'c>) -> bool {
+        want.fits(self.cx, ty, &|place| places.ty(place))
+            && (!want.constant || self.cx.op_of(self.id(at)).is_constant())
     }
 
     #[cold]
-    fn mismatch(self, at: usize, rule: Rule, want: &Want, type_fits: bool) -> Check {
+    fn mismatch(self, at: usize, rule: Rule, want: &Want) -> Check {
         let (name, id, found) = (self.operand_name(at), self.id(at), self.type_at(at));
-        let wanted = fmt::from_fn(|f| want.describe(f, &|place| self.type_at(self.word_of_place(place))));
-        if type_fits {
+        let place = |place| Places::of(&self).ty(place);
+        let wanted = fmt::from_fn(|f| want.describe(f, &place));
+        if want.fits(self.cx, found, &place) {
             self.fail(rule, format_args!("{name} must be a constant, but {id} is an {}", self.cx.op_of(id)))
         } else if found.id == id {
             self.fail(rule, format_args!("{name} must be {wanted}, but is {found}"))
@@ -310,14 +331,37 @@ impl<'c> Site<'c> {
             self.fail(rule, format_args!("{name} must be {wanted}, but {id} has type {found}"))
         }
     }
+}
 
-    #[inline]
-    fn word_of_place(self, place: u8) -> usize {
-        let (shape, place) = (self.op().shape(), usize::from(place));
-        match (shape.has_result_type(), place) {
-            (false, _) => shape.first_argument() + place,
-            (true, 0) => 1,
-            (true, _) => place + if self.op().is_ext_inst() { 4 } else { 2 },
+/// Where the places of a signature are in an instruction.
+#[derive(Clone, Copy)]
+struct Places<'s, 'c> {
+    site: &'s Site<'c>,
+    has_result_type: bool,
+    /// What to add to the place of an operand to get its word.
+    offset: usize,
+}
+
+impl<'s, 'c> Places<'s, 'c> {
+    #[inline(always)]
+    fn of(site: &'s Site<'c>) -> Self {
+        let shape = site.op().shape();
+        let has_result_type = shape.has_result_type();
+        let first = if site.op().is_ext_inst() { 5 } else { shape.first_argument() };
+        Self { site, has_result_type, offset: first - usize::from(has_result_type) }
+    }
+
+    #[inline(always)]
+    fn word(self, place: u8) -> usize {
+        if place == 0 && self.has_result_type { 1 } else { self.offset + usize::from(place) }
+    }
+
+    #[inline(always)]
+    fn ty(self, place: u8) -> &'c Type {
+        if place == 0 && self.has_result_type {
+            self.site.result_ty()
+        } else {
+            self.site.cx.type_of(self.site.id(self.word(place)))
         }
     }
 }

@@ -95,7 +95,7 @@ fn untyped(at: Site<'_>, first: usize) -> Check {
     walk(at, first, viewed).map(drop)
 }
 
-#[inline]
+#[inline(always)]
 fn walk<'c>(at: Site<'c>, first: usize, mut ty: &'c Type) -> Check<&'c Type> {
     let (cx, indexes, limit) = (at.cx, at.ids_from(first), at.cx.options.limits.access_chain_indexes);
     require!(
@@ -157,7 +157,7 @@ fn walk<'c>(at: Site<'c>, first: usize, mut ty: &'c Type) -> Check<&'c Type> {
     Ok(ty)
 }
 
-#[inline]
+#[inline(always)]
 fn element(at: Site<'_>, word: usize, base: &Type, pointee: &Type) -> Check {
     let (cx, id) = (at.cx, at.id(word));
     require!(

@@ -8,17 +8,35 @@ use super::prelude::*;
 
 rules! {
     SIGNATURE = "function-signature": "A function's result type and parameters are those of its function type.";
-    USE = "function-use": "A function is only called, named or handed to an instruction that takes one.";
+    USE = "function-use": "Functions and their types are used only by the instructions that take them.";
     CALL = "function-call": "A call has the argument and result types of its function.";
     ARGUMENT = "function-pointer-argument": "A logical pointer argument is a memory object in storage that can be passed.";
     RETURN = "return": "A function returns a value of its result type, or none if that is void.";
 }
 
-pub static GROUP: Group = Group {
-    rules: RULES,
-    rows: &[check(&[Op::FunctionCall], call)],
-    module: Some(|cx| cx.module.functions().for_each(|function| drop(check_function(cx, function)))),
-};
+pub static GROUP: Group =
+    Group { rules: RULES, rows: &[check(&[Op::FunctionCall], call)], module: Some(check_module) };
+
+fn check_module(cx: &Context<'_>) {
+    cx.module.functions().for_each(|function| drop(check_function(cx, function)));
+    for found in &cx.watched_uses {
+        let _ = match cx.op_of(found.id) {
+            Op::Function => check_use(cx.site_at(found.user), found.id),
+            Op::TypeFunction => check_type_use(cx.site_at(found.user), found.id),
+            _ => Ok(()),
+        };
+    }
+}
+
+fn check_type_use(at: Site<'_>, ty: Id) -> Check {
+    let is_allowed = match at.op() {
+        Op::Function | Op::AsmINTEL => true,
+        Op::TypePointer => at.cx.has(Capability::FunctionPointersINTEL),
+        op => at.is_non_semantic() || matches!(Section::of(op), Section::Names | Section::Annotations),
+    };
+    require!(at, is_allowed, USE, "the function type {ty} can only be the type of a function");
+    Ok(())
+}
 
 fn check_function(cx: &Context<'_>, function: spirvkit_core::Function<'_>) -> Check {
     let at = cx.site(function.definition());
@@ -62,7 +80,7 @@ fn check_function(cx: &Context<'_>, function: spirvkit_core::Function<'_>) -> Ch
     for terminator in function.blocks().filter_map(|block| block.terminator()) {
         let _ = check_return(cx.site(terminator), result);
     }
-    cx.uses(function.id()).try_for_each(|(user, _)| check_use(user, function.id()))
+    Ok(())
 }
 
 fn check_use(at: Site<'_>, function: Id) -> Check {

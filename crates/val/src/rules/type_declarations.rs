@@ -1,7 +1,6 @@
 //! Type declarations (section 3.3.6), but for images, cooperative types and tensors.
 
 use rustc_hash::FxHashSet;
-use spirvkit_core::Section;
 
 use super::prelude::*;
 use crate::scan::availability::need_capability;
@@ -17,7 +16,7 @@ rules! {
     RUNTIME_ARRAY = "runtime-array": "In Vulkan, a runtime array ends a block or is a descriptor array.";
     POINTER_TYPE = "type-pointer": "A pointer points to a type, in a storage class that the environment has.";
     FORWARD_POINTER = "type-forward-pointer": "A forward pointer matches its declaration, and points to a structure.";
-    FUNCTION = "type-function": "A function type is made of types, and is used only as a function's type.";
+    FUNCTION = "type-function": "A function type is made of types, and takes no void.";
     STRUCT_LIMIT = "limit-struct": "Structures are within the limits on members and nesting.";
     PARAMETER_LIMIT = "limit-function-args": "Function types are within the limit on parameters.";
 }
@@ -313,7 +312,7 @@ fn forward_pointer(at: Site<'_>) -> Check {
 }
 
 fn function(at: Site<'_>) -> Check {
-    let (cx, id, returned) = (at.cx, at.id(1), at.id(2));
+    let (cx, returned) = (at.cx, at.id(2));
     require!(
         at,
         cx.ty(returned).exists(),
@@ -329,13 +328,5 @@ fn function(at: Site<'_>) -> Check {
         PARAMETER_LIMIT,
         "it has {count} parameters, past the limit of {limit}"
     );
-    for (user, _) in cx.uses(id) {
-        let is_allowed = match user.op() {
-            Op::Function | Op::AsmINTEL => true,
-            Op::TypePointer => cx.has(Capability::FunctionPointersINTEL),
-            op => user.is_non_semantic() || matches!(Section::of(op), Section::Names | Section::Annotations),
-        };
-        require!(user, is_allowed, FUNCTION, "the function type {id} can only be the type of a function");
-    }
     Ok(())
 }

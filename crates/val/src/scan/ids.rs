@@ -23,7 +23,7 @@ rules! {
 
 /// Whether the uses of this definition's result are recorded, for [`Context::uses`].
 /// [`define_unremarkable`] must leave these opcodes alone.
-#[inline]
+#[inline(always)]
 fn is_watched(cx: &Context<'_>, definition: Instruction<'_>, is_global: bool) -> bool {
     match definition.op() {
         Op::Function | Op::TypeFunction | Op::DecorationGroup | Op::SampledImage => true,
@@ -126,7 +126,7 @@ fn define_untyped(cx: &mut Context<'_>, instruction: Instruction<'_>, place: Pla
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 fn check_fresh(cx: &Context<'_>, instruction: Instruction<'_>, id: Id) -> Check {
     let (at, bound) = (cx.site(instruction), cx.bound);
     if id.0.wrapping_sub(1) >= bound.saturating_sub(1) {
@@ -149,17 +149,36 @@ pub fn check_result_type(cx: &Context<'_>, instruction: Instruction<'_>) {
     }
 }
 
-/// Whether an ordinary instruction of a block can use `id`, with nothing to check or record.
+/// Records a use if that is all there is to do: it is of an earlier value that the user can see, or
+/// of a callee.
 #[inline(always)]
-pub fn is_unremarkable_use(cx: &Context<'_>, op: Op, id: Id, place: Place) -> bool {
-    let info = cx.ids[id];
-    let harmless = if logical_pointers::is_access(op) { IdInfo::LOGICAL_POINTER } else { 0 };
-    (info.flags & !harmless == IdInfo::VALUE) & is_at_hand(info, place)
+pub fn take_plain_use(cx: &mut Context<'_>, op: Op, found: Use, place: Place) -> bool {
+    let IdInfo { flags, block, .. } = cx.ids[found.id];
+    let flags = if logical_pointers::is_access(op) { flags & !IdInfo::LOGICAL_POINTER } else { flags };
+    if flags == IdInfo::VALUE && (block == place.block) | (block == place.entry_block) | (block == 0) {
+        return true;
+    }
+    if flags == IdInfo::VALUE && block > place.entry_block && op != Op::Phi {
+        cx.distant_uses.push(found);
+    } else if flags == IdInfo::VALUE | IdInfo::WATCHED && block == 0
+        || flags == 0
+            && op == Op::FunctionCall
+            && found.at == 3
+            && cx.module.definition_index(found.id) > Some(found.user)
+    {
+        cx.watched_uses.push(found);
+    } else {
+        return false;
+    }
+    true
 }
 
-#[inline(always)]
-fn is_at_hand(info: IdInfo, place: Place) -> bool {
-    (info.block == place.block) | (info.block == place.entry_block) | (info.block == 0)
+/// Takes back what [`take_plain_use`] recorded for the latest instruction.
+#[cold]
+pub fn forget_uses(cx: &mut Context<'_>, user: u32) {
+    for uses in [&mut cx.distant_uses, &mut cx.watched_uses] {
+        while uses.pop_if(|found| found.user == user).is_some() {}
+    }
 }
 
 /// Defines the result of an ordinary instruction of a block, if there is nothing to check or record.
@@ -197,13 +216,13 @@ fn check_odd_result_type(at: Site<'_>) -> Check {
 }
 
 /// Checks and records the use in word `at`. Fails only if a type refers to what is not yet there.
-#[inline]
+#[inline(always)]
 pub fn check_use(cx: &mut Context<'_>, instruction: Instruction<'_>, at: usize, place: Place) -> Check {
-    let id = instruction.id(at);
-    if is_unremarkable_use(cx, instruction.op(), id, place) {
+    let found = Use { id: instruction.id(at), user: instruction.index(), at: at as u32 };
+    if take_plain_use(cx, instruction.op(), found, place) {
         return Ok(());
     }
-    check_other_use(cx, instruction, Use { id, user: instruction.index(), at: at as u32 }, place)
+    check_other_use(cx, instruction, found, place)
 }
 
 #[inline(never)]
@@ -211,8 +230,13 @@ fn check_other_use(cx: &mut Context<'_>, instruction: Instruction<'_>, found: Us
     let (id, op, info) = (found.id, instruction.op(), cx.ids[found.id]);
     if info.op == 0 {
         let outcome = check_forward_use(cx.site(instruction), found);
-        // Whether it will be watched is not known yet, and forward references are few.
-        cx.watched_uses.push(found);
+        if cx
+            .module
+            .definition(id)
+            .is_some_and(|later| is_watched(cx, later, later.index() < cx.first_function))
+        {
+            cx.watched_uses.push(found);
+        }
         return if op.is_type() { outcome } else { Ok(()) };
     }
     if info.flags & IdInfo::WATCHED != 0 {

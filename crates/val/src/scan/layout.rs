@@ -306,6 +306,7 @@ fn is_ordinary(op: Op) -> bool {
 fn home(at: Site<'_>) -> Home {
     let op = at.op();
     match op {
+        _ if is_ordinary(op) || op.is_terminator() || op == Op::Label => Home::Block,
         Op::Variable
         | Op::UntypedVariableKHR
         | Op::Undef

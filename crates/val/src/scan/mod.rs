@@ -32,6 +32,7 @@ pub fn empty_context<'m>(module: &'m Module<'m>, options: &'m Options) -> Contex
         env: options.environment,
         version: module.header().version,
         bound: module.header().bound,
+        first_function: module.functions().next().map_or(u32::MAX, |first| first.indexes().start),
         addressing: model.and_then(|model| model.get(1)).unwrap_or(AddressingModel::Logical),
         memory_model: model.and_then(|model| model.get(2)).unwrap_or(MemoryModel::Simple),
         features: Features::declared_by(module),
@@ -42,6 +43,7 @@ pub fn empty_context<'m>(module: &'m Module<'m>, options: &'m Options) -> Contex
         ids: module.id_map(IdInfo::default()),
         types,
         watched_uses: Vec::with_capacity(128),
+        uses_by_id: Default::default(),
         distant_uses: Vec::new(),
         origins: Default::default(),
         limited: Default::default(),
@@ -55,8 +57,7 @@ pub fn scan(cx: &mut Context<'_>) -> Check {
     let (mut layout, mut scanner) = (layout::Layout::default(), operands::Scanner::default());
     let mut is_sound = true;
     for instruction in cx.module.instructions() {
-        let op = instruction.op();
-        if !(layout.is_mid_block(op) && scanner.skim(cx, instruction.words(), op, layout.place())) {
+        if !(layout.is_mid_block(instruction.op()) && scanner.skim(cx, instruction, layout.place())) {
             is_sound &= visit(cx, instruction.index(), &mut layout, &mut scanner).is_ok();
         }
     }
@@ -66,7 +67,7 @@ pub fn scan(cx: &mut Context<'_>) -> Check {
     let (variables, callees) = references_by_function(cx);
     cx.calls = CallGraph::from_callees(callees);
     cx.entry_points = entry_points(cx.module, &Reachable::new(&cx.calls, variables));
-    cx.watched_uses.sort_unstable_by_key(|found| u64::from(found.id.0) << 32 | u64::from(found.user));
+
     Ok(())
 }
 
@@ -99,34 +100,35 @@ fn check_header(cx: &Context<'_>) -> Check {
 }
 
 /// For each function, the module-scope variables that it names and the functions that it calls.
-/// The watched uses must still be in module order.
+
 fn references_by_function(cx: &Context<'_>) -> (Lists<Id>, Lists<u32>) {
-    fn push_distinct<T: Ord>(lists: &mut Lists<T>, items: &mut Vec<T>) {
-        items.sort_unstable();
-        items.dedup();
-        lists.push(items.drain(..));
-    }
     let module = cx.module;
     let (mut variables, mut callees) = (Lists::default(), Lists::default());
     let (mut named, mut called, mut rest) = (Vec::new(), Vec::new(), &cx.watched_uses[..]);
+    // For each function, its number and the last function that was seen to call it.
+    let mut numbers: FxHashMap<_, _> =
+        module.functions().map(|function| (function.id(), (function.index(), None))).collect();
     for function in module.functions() {
         let indexes = function.indexes();
-        let start = rest.partition_point(|found| found.user < indexes.start);
-        let end = rest.partition_point(|found| found.user < indexes.end);
-        for &Use { id, user, at } in &rest[start..end] {
+        let uses;
+        (uses, rest) = rest.split_at(rest.iter().take_while(|found| found.user < indexes.end).count());
+        for &Use { id, user, at } in uses.iter().skip_while(|found| found.user < indexes.start) {
             match cx.op_of(id) {
                 Op::Variable | Op::UntypedVariableKHR if cx.ids[id].block == 0 => named.push(id),
                 Op::Function if at == 3 && module.instruction(user).op() == Op::FunctionCall => {
-                    called.push(id)
+                    if let Some((callee, last_caller)) = numbers.get_mut(&id)
+                        && last_caller.replace(function.index()) != Some(function.index())
+                    {
+                        called.push(*callee);
+                    }
                 }
                 _ => {}
             }
         }
-        rest = &rest[end..];
-        push_distinct(&mut variables, &mut named);
-        called.sort_unstable();
-        called.dedup();
-        callees.push(called.drain(..).filter_map(|id| Some(module.function(id)?.index())));
+        named.sort_unstable();
+        named.dedup();
+        variables.push(named.drain(..));
+        callees.push(called.drain(..));
     }
     (variables, callees)
 }

@@ -4,7 +4,7 @@ use spirvkit_core::{Operand, OperandError};
 
 use super::layout::Place;
 use super::{availability, ids};
-use crate::context::{Context, Site};
+use crate::context::{Context, Site, Use};
 use crate::rule::{Check, Failed};
 use crate::spec::{Category, Op, OperandKind, Shape};
 use crate::types::kind;
@@ -16,7 +16,7 @@ rules! {
     LITERAL = "literal": "A number has as many words as its type, and the bits past its width extend it.";
 }
 
-const FORM_SLOTS: usize = 128;
+const FORM_SLOTS: usize = 256;
 
 /// An instruction's first word, and the at most two words after its leading ids. Forms repeat
 /// (`OpLoad ... Aligned 4`), and one that has passed needs no grammar the next time.
@@ -37,17 +37,20 @@ impl Form {
     #[inline(always)]
     fn slot(self) -> usize {
         let [first, second, third] = self.0;
-        ((first ^ second << 20 ^ third << 9).wrapping_mul(0x9e37_79b1) >> (32 - FORM_SLOTS.ilog2())) as usize
+        (first.wrapping_add(second << 21).wrapping_add(third << 10).wrapping_mul(0x9e37_79b1)
+            >> (32 - FORM_SLOTS.ilog2())) as usize
     }
 }
 
 pub struct Scanner {
     passed: [Form; FORM_SLOTS],
+    /// A bit for each opcode that has been checked for its capability and version.
+    seen: [u64; 128],
 }
 
 impl Default for Scanner {
     fn default() -> Self {
-        Self { passed: [Form::default(); _] }
+        Self { passed: [Form::default(); _], seen: [0; _] }
     }
 }
 
@@ -55,14 +58,20 @@ impl Scanner {
     /// Takes in an instruction if there is nothing to say about it, as there is not about most of
     /// those in a block. Otherwise it changes nothing, and [`Self::visit`] must see the instruction.
     #[inline(always)]
-    pub fn skim(&self, cx: &mut Context<'_>, words: &[u32], op: Op, place: Place) -> bool {
-        let shape = op.shape();
+    pub fn skim(&self, cx: &mut Context<'_>, instruction: Instruction<'_>, place: Place) -> bool {
+        let (op, words, shape) = (instruction.op(), instruction.words(), instruction.op().shape());
         let (Some(form), ids_end) = Form::of(words, shape) else { return false };
-        self.passed[form.slot()] == form
-            && words[shape.first_argument()..ids_end]
-                .iter()
-                .all(|&id| ids::is_unremarkable_use(cx, op, Id(id), place))
-            && (!shape.has_result() || ids::define_unremarkable(cx, op, Id(words[1]), Id(words[2]), place))
+        if self.passed[form.slot()] != form {
+            return false;
+        }
+        let user = instruction.index();
+        let is_plain = (shape.first_argument()..ids_end)
+            .all(|at| ids::take_plain_use(cx, op, Use { id: Id(words[at]), user, at: at as u32 }, place))
+            && (!shape.has_result() || ids::define_unremarkable(cx, op, Id(words[1]), Id(words[2]), place));
+        if !is_plain {
+            ids::forget_uses(cx, user);
+        }
+        is_plain
     }
 
     /// Fails if later rules could not trust the instruction.
@@ -78,7 +87,12 @@ impl Scanner {
                 outcome = outcome.and(ids::check_use(cx, instruction, at, place));
             }
         } else {
-            let _ = availability::check_opcode(cx.site(instruction));
+            if let Some(bits) = self.seen.get_mut(op.0 as usize / 64)
+                && *bits >> (op.0 % 64) & 1 == 0
+            {
+                *bits |= 1 << (op.0 % 64);
+                let _ = availability::check_opcode(cx.site(instruction));
+            }
             let is_repeatable;
             (outcome, is_repeatable) = walk(cx, instruction, ids_end, place);
             if let Some(form) = form.filter(|_| is_repeatable) {
