@@ -16,7 +16,7 @@ pub(crate) struct Directives {
 impl Directives {
     /// Reads the comments before the first instruction.
     pub fn read(text: &[u8]) -> Self {
-        let lines = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+        let lines = text.split(|&byte| byte == b'\n' || byte == b'\r').map(<[u8]>::trim_ascii);
         let comments = lines.take_while(|line| line.is_empty() || line.starts_with(b";"));
         let values = |prefix: &'static str| {
             comments.clone().filter_map(move |line| str::from_utf8(line).ok()?.strip_prefix(prefix))

@@ -157,7 +157,7 @@ impl<'t> Lexer<'t> {
         loop {
             match self.text.get(at) {
                 Some(b' ' | b'\n' | b'\r' | b'\t') => at += 1,
-                Some(b';') => at += memchr::memchr(b'\n', &self.text[at..]).unwrap_or(self.text.len() - at),
+                Some(b';') => at += memchr::memchr2(b'\n', b'\r', &self.text[at..]).unwrap_or(self.text.len() - at),
                 _ => return at,
             }
         }
