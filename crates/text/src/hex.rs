@@ -104,8 +104,12 @@ impl Iterator for Tokens<'_> {
             let rest = &self.text[self.at..];
             let (length, is_token) = match rest {
                 [] => return None,
-                [b'/', b'/', ..] | [b'#', ..] => (memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()), false),
-                [b'/', b'*', ..] => (memchr::memmem::find(rest, b"*/").map_or(rest.len(), |at| at + 2), false),
+                [b'/', b'/', ..] | [b'#', ..] => {
+                    (memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()), false)
+                }
+                [b'/', b'*', ..] => {
+                    (memchr::memmem::find(rest, b"*/").map_or(rest.len(), |at| at + 2), false)
+                }
                 [first, ..] if first.is_ascii_whitespace() || *first == b',' => (1, false),
                 [first, others @ ..] if first.is_ascii_alphanumeric() || *first == b'\\' => {
                     (1 + others.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count(), true)

@@ -104,7 +104,8 @@ fn text_is_the_same_however_it_was_saved() {
         |to_bytes: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(to_bytes).collect();
     let saved = [
         text.replace('\n', "\r\n"),
-        text.replace('\n', "\r"), text.replace(" %", "\t%"),
+        text.replace('\n', "\r"),
+        text.replace(" %", "\t%"),
         format!("\u{feff}{text}"),
         text.trim().into(),
     ];

@@ -35,7 +35,7 @@ impl Ids {
     pub fn new(text_bytes: usize) -> Self {
         Self {
             numbered: IdMap::new(text_bytes / 8, 0),
-            recent: Memo::new(text_bytes),
+            recent: Memo::new(),
             named: Interner::default(),
             reserved: None,
             last_fresh: 0,

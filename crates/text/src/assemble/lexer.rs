@@ -114,6 +114,19 @@ impl<'t> Lexer<'t> {
         self.next = self.take_edge();
     }
 
+    /// Goes from a result's name to the token after its `=`.
+    #[inline(always)]
+    pub fn advance_past_equals(&mut self) {
+        let later = self.edges & self.edges.wrapping_sub(1);
+        if later == 0 {
+            self.advance();
+        } else {
+            (self.start, self.token, self.edges) = (self.next, b"=", later);
+            self.next = self.take_edge();
+        }
+        self.advance();
+    }
+
     /// The text from the token's start on.
     #[inline(always)]
     pub fn onward(&self) -> &'t [u8] {
@@ -157,7 +170,9 @@ impl<'t> Lexer<'t> {
         loop {
             match self.text.get(at) {
                 Some(b' ' | b'\n' | b'\r' | b'\t') => at += 1,
-                Some(b';') => at += memchr::memchr2(b'\n', b'\r', &self.text[at..]).unwrap_or(self.text.len() - at),
+                Some(b';') => {
+                    at += memchr::memchr2(b'\n', b'\r', &self.text[at..]).unwrap_or(self.text.len() - at)
+                }
                 _ => return at,
             }
         }

@@ -155,7 +155,7 @@ impl Assembler {
             words: Vec::with_capacity(text_bytes / 8),
             target: options.environment.unwrap_or_default().spirv_version(),
             ids: Ids::new(text_bytes),
-            keywords: Memo::new(text_bytes),
+            keywords: Memo::new(),
             types: FxHashMap::default(),
             value_types: IdMap::new(text_bytes / 8, 0),
             imports: FxHashMap::default(),

@@ -1,7 +1,7 @@
 //! Parsing an instruction's operands.
 
 use spirvkit_core::spec::{
-    Category, Entry, ExtInstSet, Op, OperandInfo, OperandKind, OperandWalk, Quantifier,
+    Category, Entry, ExtInstSet, Op, OperandInfo, OperandKind, OperandWalk, PlainOperands, Quantifier,
 };
 use spirvkit_core::{Context, Id, LiteralString};
 
@@ -13,20 +13,41 @@ impl Parser<'_, '_> {
     #[inline(always)]
     pub fn operands(&mut self, entry: &'static Entry) -> Step {
         let op = Op(entry.value);
-        let mut rest = entry.operands;
+        let (shape, plain) = (op.shape(), PlainOperands::of(&[op.0]));
+        let mut at = 1;
         // Nearly every instruction starts with ids, and those need no walk.
-        while let [OperandInfo { kind, quantifier: Quantifier::One, .. }, others @ ..] = rest {
-            if *kind == OperandKind::IdResult {
-                self.result_id()?;
-            } else if kind.category() == Category::Id && self.lexer.is_id_operand() {
-                self.id(self.id_token())?;
-                self.lexer.advance();
-            } else {
-                break;
-            }
-            rest = others;
+        if shape.has_result_type() && self.lexer.is_id_operand() {
+            self.id_operand()?;
+            at += 1;
         }
-        let mut walk = OperandWalk::new(rest);
+        if shape.has_result() && at + 1 == shape.first_argument() {
+            self.result_id()?;
+            at += 1;
+        }
+        while self.lexer.is_id_operand() && plain.kind_at(at) == Some(OperandKind::IdRef) {
+            self.id_operand()?;
+            at += 1;
+        }
+        if at >= shape.min_words.into() && self.lexer.is_past_instruction() {
+            return Ok(());
+        }
+        let repeats = entry.operands.last().is_some_and(|last| last.quantifier == Quantifier::Many);
+        self.other_operands(
+            entry,
+            &entry.operands[(at - 1).min(entry.operands.len() - usize::from(repeats))..],
+        )
+    }
+
+    #[inline(always)]
+    fn id_operand(&mut self) -> Step {
+        self.id(self.id_token())?;
+        self.lexer.advance();
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn other_operands(&mut self, entry: &'static Entry, rest: &'static [OperandInfo]) -> Step {
+        let (op, mut walk) = (Op(entry.value), OperandWalk::new(rest));
         while let Some(expected) = walk.next() {
             if expected.kind == OperandKind::IdResult {
                 self.result_id()?;
@@ -118,6 +139,7 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn literal_or_name(&mut self, op: Op, expected: OperandInfo, walk: &mut OperandWalk) -> Step {
         match expected.kind {
             OperandKind::LiteralInteger => match short_decimal(self.lexer.onward(), self.lexer.token.len()) {
@@ -195,6 +217,7 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
+    #[inline(never)]
     fn string(&mut self) -> Step {
         let Some(mut rest) = self.lexer.token.strip_prefix(b"\"") else {
             return Err(self.expected("a string"));
@@ -220,6 +243,7 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
+    #[inline(never)]
     fn import_name(&mut self) -> Step {
         self.string()?;
         let name = LiteralString::read(&self.module.words[self.first_word + 2..]);
@@ -231,6 +255,7 @@ impl Parser<'_, '_> {
         Err(Fault::new(self.lexer.span(), message).suggesting(nearest(name.0, known)))
     }
 
+    #[inline(never)]
     fn extended_instruction(&mut self, walk: &mut OperandWalk) -> Step {
         let (token, import) = (self.lexer.token, self.written_id(3));
         let set = match self.module.imports.get(&import) {
@@ -262,6 +287,7 @@ impl Parser<'_, '_> {
     }
 
     /// The opcode in an `OpSpecConstantOp`, which is written without its `Op`.
+    #[inline(never)]
     fn operation(&mut self, walk: &mut OperandWalk) -> Step {
         let token = self.lexer.token;
         let entry = Op::table().named([b"Op", token].concat());
@@ -277,12 +303,14 @@ impl Parser<'_, '_> {
     }
 
     /// The value of an enum's name, or of a mask's names joined by `|`.
-    #[inline]
+    #[inline(always)]
     fn enumerants(&mut self, kind: OperandKind) -> Step<u32> {
+        self.keyword(kind.enumerants()).map_or_else(|| self.joined_enumerants(kind), |entry| Ok(entry.value))
+    }
+
+    #[inline(never)]
+    fn joined_enumerants(&self, kind: OperandKind) -> Step<u32> {
         let (table, token) = (kind.enumerants(), self.lexer.token);
-        if let Some(entry) = self.keyword(table) {
-            return Ok(entry.value);
-        }
         let (mut start, mut mask) = (self.lexer.start, 0);
         for name in token.split(|&byte| byte == b'|' && kind.category() == Category::Mask) {
             let Some(entry) = table.named(name) else {

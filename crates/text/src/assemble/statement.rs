@@ -123,8 +123,7 @@ impl<'a, 't> Parser<'a, 't> {
                     return Err(self.stray_token());
                 }
                 self.result = Some(self.id_token());
-                self.lexer.advance();
-                self.punctuation(b'=')?;
+                self.lexer.advance_past_equals();
             }
             _ => {}
         }

@@ -200,7 +200,8 @@ impl<'a> Listing<'a> {
             comment.extend_from_slice(b", ");
         }
         // A line break in a decoration's string would end the comment, and the rest would be assembled.
-        comment.extend(note.into_iter().flatten().map(|byte| if b"\n\r".contains(&byte) { b' ' } else { byte }));
+        comment
+            .extend(note.into_iter().flatten().map(|byte| if b"\n\r".contains(&byte) { b' ' } else { byte }));
         comment
     }
 }
