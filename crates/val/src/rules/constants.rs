@@ -24,6 +24,8 @@ pub static GROUP: Group = Group {
             Op::SpecConstantCompositeReplicateEXT,
         ], composite),
         check(&[Op::SpecConstantOp], operation),
+        signature(&[Op::ConstantDataKHR, Op::SpecConstantDataKHR], TYPE, &[declared(Op::TypeArray).holding(&INT)]),
+        check(&[Op::ConstantDataKHR, Op::SpecConstantDataKHR], data),
     ],
     module: None,
 };
@@ -50,6 +52,14 @@ fn composite(at: Site<'_>) -> Check {
         );
     }
     super::composites::check_constituents(at)
+}
+
+fn data(at: Site<'_>) -> Check {
+let (ty, words) = (at.result_ty(), at.words_from(3).len() as u64);
+require!(at, words > 0, TYPE, "there must be at least 1 word of data");
+let needed = (u64::from(ty.count) * u64::from(at.cx.element(ty).width)).div_ceil(32);
+require!(at, words == needed || ty.count == 0, TYPE, "{ty} takes {needed} words of data, but this has {words}");
+Ok(())
 }
 
 fn operation(at: Site<'_>) -> Check {

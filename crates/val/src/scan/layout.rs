@@ -143,7 +143,10 @@ impl Layout {
             "this instruction belongs in a function, but is outside any"
         );
         let current = self.section.unwrap_or(Section::Capabilities);
-        let is_single = matches!(section, Section::MemoryModel | Section::SamplerImageAddressing);
+        // Alias scopes come before the decorations that name them, but compilers also put them later.
+let is_alias_scope = matches!(op, Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL);
+let section = if is_alias_scope { current.clamp(Section::Annotations, Section::Globals) } else { section };
+let is_single = matches!(section, Section::MemoryModel | Section::SamplerImageAddressing);
         require!(at, !is_single || self.section != Some(section), MEMORY_MODEL, "a module may have only one");
         require!(
             at,
