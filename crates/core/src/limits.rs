@@ -40,3 +40,6 @@ pub const MAX_DEBUG_INFO_DEPTH: u32 = 200;
 
 /// The validator looks for overlaps of inputs and outputs below this location, far past any device's last.
 pub const MAX_CHECKED_LOCATIONS: u32 = 4096;
+
+/// The most mistakes in one text that get a suggestion, which takes a search of the grammar.
+pub const MAX_SUGGESTIONS: usize = 1000;

@@ -108,13 +108,15 @@ impl<'a> Module<'a> {
     fn resolve_contexts(&mut self) {
         /// Producers import their sets first, so these nearly always have low ids.
         const LOW_IDS: usize = 64;
-        let mut contexts = IdMap::new(LOW_IDS, Context::None);
+        let (mut contexts, mut is_named) = (IdMap::new(LOW_IDS, Context::None), IdMap::new(LOW_IDS, false));
         for &index in &self.index.contextual {
             let instruction = self.instruction(index);
-            if contexts[instruction.context_id()] == Context::None {
+            let id = instruction.context_id();
+            // Naming a set takes string comparisons, so it is done once.
+            if instruction.op() == Op::Switch || !std::mem::replace(&mut is_named[id], true) {
                 match Context::of(instruction, |id| self.definition(id)) {
                     Context::None => {}
-                    context => contexts[instruction.context_id()] = context,
+                    context => contexts[id] = context,
                 }
             }
         }

@@ -40,12 +40,14 @@ impl Input {
     }
 
     /// The module that [`Self::words`] make.
+    #[cfg_attr(not(feature = "reflect"), allow(dead_code))]
     pub fn module(&self, environment: impl Into<Option<Environment>>) -> Outcome<Module<'_>> {
         Module::from_words(self.words(environment.into())?)
             .map_err(|error| Failure::invalid(&self.path, error))
     }
 
     /// Lines and names, if the file is text. The first call assembles it again, so ask only to report.
+    #[cfg_attr(not(feature = "reflect"), allow(dead_code))]
     pub fn source_map(&self) -> Option<&SourceMap> {
         let assemble = || text::assemble_with_map(&self.bytes, &AssembleOptions::default()).ok();
         self.source_map.get_or_init(|| Some(self.is_text().then(assemble)??.1)).as_ref()

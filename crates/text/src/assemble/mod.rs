@@ -170,7 +170,7 @@ impl Assembler {
             assembler.ids.keep_numbers(head, directives.kept_bound.unwrap_or(0));
         }
         if head.is_empty() {
-            assembler.errors.push(Error::at(head, 0..0, "the text is empty"));
+            assembler.errors.push(Error::at(head, 0..0, "the input is empty"));
         }
         assembler
     }

@@ -5,7 +5,7 @@ use spirvkit_core::spec::{
 };
 use spirvkit_core::{Context, Id, LiteralString};
 
-use super::error::{Fault, Step, names_in, nearest, quoted};
+use super::error::{Fault, Step, names_in, quoted};
 use super::statement::{IdToken, Parser};
 use crate::number::{NumberError, NumberType, short_decimal};
 
@@ -252,7 +252,7 @@ impl Parser<'_, '_> {
         }
         let message = format_args!("{} is not a known extended instruction set", quoted(self.lexer.token));
         let known = ExtInstSet::ALL.iter().map(|set| set.import_name());
-        Err(Fault::new(self.lexer.span(), message).suggesting(nearest(name.0, known)))
+        Err(Fault::new(self.lexer.span(), message).suggesting(self.nearest(name.0, known)))
     }
 
     #[inline(never)]
@@ -281,7 +281,8 @@ impl Parser<'_, '_> {
             None => {
                 let message =
                     format_args!("{} is not an instruction of {}", quoted(token), set.import_name());
-                Err(Fault::new(self.lexer.span(), message).suggesting(nearest(token, names_in(instructions))))
+                Err(Fault::new(self.lexer.span(), message)
+                    .suggesting(self.nearest(token, names_in(instructions))))
             }
         }
     }
@@ -295,7 +296,7 @@ impl Parser<'_, '_> {
             let operations = Op::all().filter(|op| op.is_spec_constant_operation());
             let names = operations.filter_map(|op| op.name()?.strip_prefix("Op"));
             let message = format_args!("{} is not an operation of OpSpecConstantOp", quoted(token));
-            return Err(Fault::new(self.lexer.span(), message).suggesting(nearest(token, names)));
+            return Err(Fault::new(self.lexer.span(), message).suggesting(self.nearest(token, names)));
         };
         self.module.words.push(entry.value);
         walk.continue_with(entry.operands);
@@ -319,7 +320,7 @@ impl Parser<'_, '_> {
                     start..start + name.len(),
                     format_args!("{shown} is not a known {}", kind.name()),
                 );
-                return Err(fault.suggesting(nearest(name, names_in(table))));
+                return Err(fault.suggesting(self.nearest(name, names_in(table))));
             };
             mask |= entry.value;
             start += name.len() + 1;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use spirvkit_core::limits::MAX_INSTRUCTION_WORDS;
+use spirvkit_core::limits::{MAX_INSTRUCTION_WORDS, MAX_SUGGESTIONS};
 use spirvkit_core::spec::{Entry, Op, Table};
 use spirvkit_core::{Context, Id, Instruction};
 
@@ -161,8 +161,15 @@ impl<'a, 't> Parser<'a, 't> {
         }
     }
 
+    pub fn nearest(&self, token: &[u8], names: impl Iterator<Item = &'static str>) -> Option<&'static str> {
+        (self.module.errors.len() < MAX_SUGGESTIONS).then(|| nearest(token, names))?
+    }
+
     #[cold]
     fn stray_token(&self) -> Box<Fault> {
+        if spirvkit_core::Module::is_binary(self.lexer.token) {
+            return Fault::new(self.lexer.span(), "this is a binary module, not assembly text");
+        }
         self.expected("a new instruction")
     }
 
@@ -187,7 +194,7 @@ impl<'a, 't> Parser<'a, 't> {
                 _ if self.result.is_some() => self.expected("an opcode"),
                 _ => self.stray_token(),
             };
-            return Err(fault.suggesting(nearest(token, names_in(Op::table()))));
+            return Err(fault.suggesting(self.nearest(token, names_in(Op::table()))));
         }
         if self.result.is_some() {
             return Err(Fault::new(span, "OpUnknown takes its result among its operands, not before `=`"));
