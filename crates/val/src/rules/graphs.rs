@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirvkit_core::Section;
 
-use super::extended::{DEBUG, NUMBER_CONSTANT, is_number_constant, wrong_sort};
+use super::extended::{DEBUG, NUMBER_CONSTANT, VOID, is_number_constant, wrong_sort};
 use super::prelude::*;
 
 rules! {
@@ -169,7 +169,7 @@ pub fn debug_info(at: Site<'_>, instruction: GraphDebugInfo) -> Check {
     if instruction.entry().is_none() {
         return Ok(());
     }
-    at.expect(1, DEBUG, &declared(Op::TypeVoid))?;
+    at.expect(1, DEBUG, &VOID)?;
     expect(cx.op_of(at.id(6)) == Op::String, 6, "an OpString")?;
     match instruction {
         GraphDebugInfo::DebugGraph => expect(subject.op() == Op::GraphARM, 5, "an OpGraphARM"),

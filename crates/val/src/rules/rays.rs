@@ -8,7 +8,8 @@ rules! {
     TYPES = "ray-types": "Ray instructions have the operand and result types that they take.";
     OBJECT = "ray-object": "Ray queries, hit objects, payloads and attributes are variables of their kind.";
     STAGE = "ray-stage": "A ray-tracing instruction is used only in the stages that have it.";
-    FLAGS = "ray-flags": "Ray flags have the capabilities that they need.";
+    MOTION = "ray-motion" extra: "The NV instructions for moving rays have the operand types that they take.";
+    FLAGS =  "ray-flags": "Ray flags have the capabilities that they need.";
 }
 
 const SCENE: Want = declared(Op::TypeAccelerationStructureKHR);
@@ -19,6 +20,8 @@ const TRIANGLE: Want = ARRAY.counts(&[3]).holding(&POINT);
 const ENDS: Want = ARRAY.counts(&[2]).holding(&POINT);
 const RADII: Want = ARRAY.counts(&[2]).holding(&FLOAT32);
 const QUERY: Want = POINTER.holding(&declared(Op::TypeRayQueryKHR));
+const HIT_NV: Want = POINTER.holding(&declared(Op::TypeHitObjectNV));
+const HIT: Want = POINTER.holding(&declared(Op::TypeHitObjectEXT));
 const WHICH: Want = INT32.constant();
 const PAYLOAD: Want = POINTER.in_storage(&[StorageClass::RayPayloadKHR, StorageClass::IncomingRayPayloadKHR]);
 const CALLABLE_DATA: Want =
@@ -109,14 +112,24 @@ pub static GROUP: Group = Group {
         check(&[Op::HitObjectGetAttributesEXT], |at| hit_with(at, &[ANY], 2, &ATTRIBUTES)),
         check(&[Op::HitObjectExecuteShaderNV, Op::HitObjectExecuteShaderEXT, Op::HitObjectReorderExecuteShaderEXT],
             |at| hit_with(at, &[ANY], 2, &PAYLOAD)),
-        check(&[Op::HitObjectRecordHitNV, Op::HitObjectRecordHitMotionNV], |at| record_hit(at, &[
-            ANY, SCENE, INT32, INT32, INT32, UINT32, UINT32, UINT32, POINT, FLOAT32, POINT, FLOAT32, FLOAT32,
-        ])),
-        check(&[Op::HitObjectRecordHitWithIndexNV, Op::HitObjectRecordHitWithIndexMotionNV], |at| record_hit(at, &[
-            ANY, SCENE, INT32, INT32, INT32, UINT32, UINT32, POINT, FLOAT32, POINT, FLOAT32, FLOAT32,
-        ])),
-        check(&[Op::HitObjectRecordMissNV, Op::HitObjectRecordMissMotionNV],
-            |at| hit(at, &[ANY, UINT32, POINT, FLOAT32, POINT, FLOAT32, FLOAT32])),
+        check(&[Op::HitObjectRecordHitNV], |at| hit_with(at, &[
+            ANY, SCENE, INT32, INT32, INT32, UINT32, UINT32, UINT32, POINT, FLOAT32, POINT, FLOAT32,
+        ], 13, &ATTRIBUTES_NV)),
+        check(&[Op::HitObjectRecordHitWithIndexNV], |at| hit_with(at, &[
+            ANY, SCENE, INT32, INT32, INT32, UINT32, UINT32, POINT, FLOAT32, POINT, FLOAT32,
+        ], 12, &ATTRIBUTES_NV)),
+        check(&[Op::HitObjectRecordMissNV], |at| hit(at, &[ANY, UINT32, POINT, FLOAT32, POINT, FLOAT32])),
+        signature(&[Op::HitObjectRecordHitMotionNV], MOTION, &[
+            HIT_NV, SCENE, INT32, INT32, INT32, INT32, INT32, INT32, POINT, FLOAT32, POINT, FLOAT32, FLOAT32,
+            ATTRIBUTES_NV,
+        ]),
+        signature(&[Op::HitObjectRecordHitWithIndexMotionNV], MOTION, &[
+            HIT_NV, SCENE, INT32, INT32, INT32, INT32, INT32, POINT, FLOAT32, POINT, FLOAT32, FLOAT32, ATTRIBUTES_NV,
+        ]),
+        signature(&[Op::HitObjectRecordMissMotionNV], MOTION,
+            &[HIT_NV, INT32, POINT, FLOAT32, POINT, FLOAT32, FLOAT32]),
+        signature(&[Op::TraceRayMotionNV], MOTION,
+            &[SCENE, INT32, INT32, INT32, INT32, INT32, POINT, FLOAT32, POINT, FLOAT32, FLOAT32, PAYLOAD]),
         check(&[Op::HitObjectRecordMissEXT, Op::HitObjectRecordMissMotionEXT],
             |at| hit(at, &[ANY, INT32, UINT32, POINT, FLOAT32, POINT, FLOAT32, FLOAT32])),
         check(&[Op::HitObjectRecordFromQueryEXT], |at| hit_with(at, &[ANY, QUERY, INT32, ANY, UINT32], 4, &ATTRIBUTES)),
@@ -229,8 +242,6 @@ fn is_nv(op: Op) -> bool {
 }
 
 fn hit(at: Site<'_>, wants: &[Want]) -> Check {
-    const HIT_NV: Want = POINTER.holding(&declared(Op::TypeHitObjectNV));
-    const HIT: Want = POINTER.holding(&declared(Op::TypeHitObjectEXT));
     at.limit(&TRACING);
     object(at, if is_nv(at.op()) { &HIT_NV } else { &HIT })?;
     at.signature(TYPES, wants)
@@ -240,12 +251,6 @@ fn hit(at: Site<'_>, wants: &[Want]) -> Check {
 fn hit_with(at: Site<'_>, wants: &[Want], word: usize, data: &Want) -> Check {
     hit(at, wants)?;
     variable(at, word, data)
-}
-
-/// `wants` ends with the time, in whose place a ray at rest has its attributes.
-fn record_hit(at: Site<'_>, wants: &[Want]) -> Check {
-    let last = at.words().len() - 1;
-    hit_with(at, &wants[..last - 1], last, &ATTRIBUTES_NV)
 }
 
 /// Checks the optional hint in word `word`, and its number of bits.

@@ -60,8 +60,8 @@ static EARLY_BARRIER: EntryLimit = EntryLimit {
 };
 static SPLIT_BARRIER: EntryLimit = EntryLimit {
     rule: BARRIER_STAGE.vuid("StandaloneSpirv-SplitBarrierEXT-13552"),
-    needs: "a compute shader",
-    allows: |_, entry| entry.model == ExecutionModel::GLCompute,
+    needs: "a compute shader or a kernel",
+    allows: |_, entry| matches!(entry.model, ExecutionModel::GLCompute | ExecutionModel::Kernel),
 };
 static WORKGROUP_EXECUTION: EntryLimit = EntryLimit {
     rule: STAGE.vuid("StandaloneSpirv-None-04637"),
@@ -305,11 +305,10 @@ fn check_unequal(at: Site<'_>, equal: Option<Semantics>, unequal: Semantics) -> 
 }
 
 fn control_barrier(at: Site<'_>) -> Check {
-    if at.op() == Op::ControlBarrier && at.cx.version < Version::V1_3 {
-        at.limit(&EARLY_BARRIER);
-    }
-    if at.op() != Op::ControlBarrier && at.cx.is_vulkan() {
+    if at.op() != Op::ControlBarrier {
         at.limit(&SPLIT_BARRIER);
+    } else if at.cx.version < Version::V1_3 {
+        at.limit(&EARLY_BARRIER);
     }
     execution_scope(at, 1)?;
     scope_and_semantics(at, 2)

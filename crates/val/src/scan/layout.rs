@@ -310,13 +310,9 @@ fn home(at: Site<'_>) -> Home {
     let op = at.op();
     match op {
         _ if is_ordinary(op) || op.is_terminator() || op == Op::Label => Home::Block,
-        Op::Variable
-        | Op::UntypedVariableKHR
-        | Op::Undef
-        | Op::PoisonKHR
-        | Op::ConstantPipeStorage
-        | Op::Line
-        | Op::NoLine => Home::Anywhere,
+        Op::Variable | Op::UntypedVariableKHR | Op::Undef | Op::PoisonKHR | Op::Line | Op::NoLine => {
+            Home::Anywhere
+        }
         Op::ExtInst | Op::ExtInstWithForwardRefsKHR if is_local_debug_info(at) => Home::Block,
         Op::ExtInst | Op::ExtInstWithForwardRefsKHR if is_debug_info(at) => Home::Module,
         Op::ExtInst | Op::ExtInstWithForwardRefsKHR if at.is_non_semantic() => Home::Anywhere,

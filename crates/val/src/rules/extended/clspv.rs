@@ -19,13 +19,19 @@ pub fn check(at: Site<'_>, instruction: Clspv) -> Check {
     let (cx, Some(entry), Some(version)) = (at.cx, instruction.entry(), version(at.def_at(3))) else {
         return Ok(());
     };
-    at.expect(1, CLSPV, &declared(Op::TypeVoid))?;
+    at.expect(1, CLSPV, &VOID)?;
     let is_kernel = instruction == Clspv::Kernel;
     let needed = match ADDED.partition_point(|&first| first <= instruction) {
         _ if is_kernel && at.words().len() > FIRST + 2 => 5,
         older => older as u32 + 1,
     };
-    require!(at, version >= needed, IMPORT, "this needs version {needed} of its set, but has {version}");
+    let (rule, version_rule) = if needed < 6 { (CLSPV, IMPORT) } else { (CLSPV_RECENT, CLSPV_RECENT) };
+    require!(
+        at,
+        version >= needed,
+        version_rule,
+        "this needs version {needed} of its set, but has {version}"
+    );
     for word in FIRST + usize::from(is_kernel)..at.words().len() {
         let repeated = entry.operands.last().filter(|last| last.quantifier == Quantifier::Many);
         let Some(operand) = entry.operands.get(word - FIRST).or(repeated) else { break };
@@ -42,8 +48,8 @@ pub fn check(at: Site<'_>, instruction: Clspv) -> Check {
             "Variable" => continue,
             _ => (is_number_constant(cx, id), NUMBER_CONSTANT),
         };
-        if !holds {
-            wrong_sort(at, word, CLSPV, wanted)?;
+        if !holds && !is_overlooked(at, word) {
+            wrong_sort(at, word, rule, wanted)?;
         }
     }
     if is_kernel { kernel(at) } else { Ok(()) }

@@ -125,11 +125,11 @@ fn operands(instruction: D, is_shader: bool) -> (&'static [Is], &'static [Is]) {
 pub fn check(at: Site<'_>, set: ExtInstSet) -> Check {
     let (instruction, is_shader) = (ShaderDebugInfo(at.word(4)), set != ExtInstSet::OpenClDebugInfo);
     if at.result_ty().op != Op::TypeVoid {
-        at.expect(1, DEBUG, &declared(Op::TypeVoid))?;
+        at.expect(1, DEBUG, &VOID)?;
     }
     let (fixed, repeated) = operands(instruction, is_shader);
     for (word, &is) in (FIRST..at.words().len()).zip(fixed.iter().chain(repeated.iter().cycle())) {
-        if !is.admits(at.cx, at.id(word), is_shader) {
+        if !is.admits(at.cx, at.id(word), is_shader) && !is_overlooked(at, word) {
             wrong_sort(at, word, DEBUG, is)?;
         }
     }
@@ -207,7 +207,7 @@ impl Is {
         let is_type = debug.is_some_and(|found| {
             (D::DebugTypeBasic..=D::DebugTypeTemplate).contains(&found)
                 || found == D::DebugInfoNone
-                || found >= D::DebugTypeMatrix
+                || (D::DebugTypeMatrix..=D::DebugTypeCooperativeMatrixKHR).contains(&found)
         });
         let is_stated = op.is_constant() && op != Op::ConstantNull;
         let is_open_type = is_type || debug.is_some_and(|found| PARAMETERS.contains(&found));

@@ -20,6 +20,7 @@ rules! {
     DEFINITION = "debug-definition": "DebugFunctionDefinition is in the first block of the function that it names.";
     POSITION = "debug-position": "Lines and columns in debug info are in order, and within the source text.";
     CLSPV = "clspv-reflection": "clspv's reflection names kernels, and has constants and strings where it takes them.";
+    CLSPV_RECENT = "clspv-recent" extra: "So do the instructions that clspv's reflection has had since version 6.";
 }
 
 #[rustfmt::skip]
@@ -35,6 +36,7 @@ pub static GROUP: Group = Group {
 
 /// The word of an extended instruction's first operand.
 const FIRST: usize = 5;
+pub const VOID: Want = declared(Op::TypeVoid);
 
 fn instruction(at: Site<'_>) -> Check {
     match at.extended() {
@@ -46,9 +48,15 @@ fn instruction(at: Site<'_>) -> Check {
             _,
         )) => debug_info::check(at, set),
         Some((ExtInstSet::ClspvReflection, number)) => clspv::check(at, ClspvReflection(number)),
+        Some((ExtInstSet::DebugPrintf, number)) if number == DebugPrintf::DebugPrintf.0 => printf(at),
         Some((ExtInstSet::GraphDebugInfo, number)) => graphs::debug_info(at, GraphDebugInfo(number)),
         _ => Ok(()),
     }
+}
+
+fn printf(at: Site<'_>) -> Check {
+    at.expect(1, DEBUG, &VOID)?;
+    if at.def_at(FIRST).op() == Op::String { Ok(()) } else { wrong_sort(at, FIRST, DEBUG, "an OpString") }
 }
 
 fn forward(at: Site<'_>) -> Check {
@@ -58,7 +66,9 @@ fn forward(at: Site<'_>) -> Check {
 
 /// The number that ends the name of an import.
 fn version(import: Site<'_>) -> Option<u32> {
-    import.string(2).text().rsplit_once('.')?.1.parse().ok()
+    let name = import.string(2).text();
+    let (stem, _) = ExtInstSet::from_import_name(&name)?.import_name().rsplit_once('.')?;
+    name.get(stem.len() + 1..)?.parse().ok()
 }
 
 fn import(at: Site<'_>) -> Check {
@@ -98,6 +108,16 @@ pub fn wrong_sort(at: Site<'_>, word: usize, rule: Rule, wanted: impl std::fmt::
         }
         _ => at.fail(rule, format_args!("{name} must be {wanted}, but {id} is an {}", found.op())),
     }
+}
+
+/// Whether word `word` is an optional operand that spirv-val overlooks, because unknown ones follow.
+fn is_overlooked(at: Site<'_>, word: usize) -> bool {
+    let entry = at.extended().and_then(|(set, number)| set.instructions().get(number));
+    let known = entry.map_or(&[][..], |entry| entry.operands);
+    at.cx.options.compat
+        && word + 1 == FIRST + known.len()
+        && word + 1 < at.words().len()
+        && known.last().is_some_and(|last| last.quantifier == Quantifier::Optional)
 }
 
 /// How non-semantic sets state a number.

@@ -16,7 +16,7 @@ const HALF: Want = FLOAT.bits(16);
 const NARROWED: Want = FLOAT.bits(32 | 64);
 const LOADED: Want = ANY.held_by(0);
 const STORED: Want = ANY.held_by(1);
-const VOID: Want = declared(Op::TypeVoid);
+
 const WRITABLE: Want = POINTER.in_storage(&[In::Generic, In::CrossWorkgroup, In::Workgroup, In::Function]);
 const READABLE: Want =
     POINTER.in_storage(&[In::UniformConstant, In::Generic, In::CrossWorkgroup, In::Workgroup, In::Function]);
