@@ -55,11 +55,16 @@ fn composite(at: Site<'_>) -> Check {
 }
 
 fn data(at: Site<'_>) -> Check {
-let (ty, words) = (at.result_ty(), at.words_from(3).len() as u64);
-require!(at, words > 0, TYPE, "there must be at least 1 word of data");
-let needed = (u64::from(ty.count) * u64::from(at.cx.element(ty).width)).div_ceil(32);
-require!(at, words == needed || ty.count == 0, TYPE, "{ty} takes {needed} words of data, but this has {words}");
-Ok(())
+    let (ty, words) = (at.result_ty(), at.words_from(3).len() as u64);
+    require!(at, words > 0, TYPE, "there must be at least 1 word of data");
+    let needed = (u64::from(ty.count) * u64::from(at.cx.element(ty).width)).div_ceil(32);
+    require!(
+        at,
+        words == needed || ty.count == 0,
+        TYPE,
+        "{ty} takes {needed} words of data, but this has {words}"
+    );
+    Ok(())
 }
 
 fn operation(at: Site<'_>) -> Check {

@@ -99,11 +99,16 @@ fn declaration(at: Site<'_>) -> Check {
     };
     need_capability(at, format_args!("a cooperative matrix of {component}"), needed)?;
     let scope = at.constant_at(3).map(|scope| Scope(scope as u32));
-if let Some(scope) = scope.filter(|_| cx.is_vulkan() && at.op() == Op::TypeCooperativeMatrixKHR) {
-let rule = TYPE.vuid("StandaloneSpirv-Scope-12243");
-require!(at, matches!(scope, Scope::Workgroup | Scope::Subgroup), rule, "the scope must be Workgroup or Subgroup, not {scope}");
-}
-if scope == Some(Scope::Workgroup) {
+    if let Some(scope) = scope.filter(|_| cx.is_vulkan() && at.op() == Op::TypeCooperativeMatrixKHR) {
+        let rule = TYPE.vuid("StandaloneSpirv-Scope-12243");
+        require!(
+            at,
+            matches!(scope, Scope::Workgroup | Scope::Subgroup),
+            rule,
+            "the scope must be Workgroup or Subgroup, not {scope}"
+        );
+    }
+    if scope == Some(Scope::Workgroup) {
         for entry in &cx.entry_points {
             let (name, by_id) = (entry.name, entry.mode(ExecutionMode::LocalSizeId));
             let is_sized = by_id.is_some() || entry.has_mode(ExecutionMode::LocalSize);

@@ -75,7 +75,7 @@ fn extension(at: Site<'_>) -> Check {
         b"SPV_KHR_vulkan_memory_model" | b"SPV_QCOM_cooperative_matrix_conversion" => Version::V1_3,
         b"SPV_KHR_workgroup_memory_explicit_layout"
         | b"SPV_EXT_mesh_shader"
-| b"SPV_KHR_opacity_micromap"
+        | b"SPV_KHR_opacity_micromap"
         | b"SPV_NV_shader_invocation_reorder"
         | b"SPV_EXT_shader_invocation_reorder"
         | b"SPV_NV_cluster_acceleration_structure"

@@ -116,7 +116,7 @@ fn abort(at: Site<'_>) -> Check {
     let (cx, stated, found) = (at.cx, at.cx.ty(at.id(1)), at.type_at(2));
     let is_concrete = (stated.form != 0 || stated.depth > 0)
         && !stated.holds(holds::BOOL | holds::OPAQUE)
-        && !(stated.holds(holds::LOGICAL_POINTER) && !cx.has(Capability::Addresses));
+        && (cx.has(Capability::Addresses) || !stated.holds(holds::LOGICAL_POINTER));
     require!(at, is_concrete, ABORT, "Message Type must be made of numbers and addresses, but is {stated}");
     let matches = match_logically(cx, stated, found, |_, _| true);
     require!(at, matches, ABORT, "Message must have the shape of {stated}, but has type {found}");

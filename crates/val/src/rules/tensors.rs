@@ -87,7 +87,9 @@ fn constant(at: Site<'_>) -> Check {
         );
     }
     let Some(outer) = rank(cx, tensor) else { return Ok(()) };
-    for (id, ty) in given.iter().map(|&id| (id, cx.type_of(id))) {
+    for (id, ty) in
+        given.chunk_by(|&a, &b| cx.type_of(a) == cx.type_of(b)).map(|run| (run[0], cx.type_of(run[0])))
+    {
         let agree =
             |(&a, &b): (&Id, &Id)| cx.int_constant(a).zip(cx.int_constant(b)).is_none_or(|(a, b)| a == b);
         let is_slice = if outer == 1 {

@@ -144,9 +144,11 @@ impl Layout {
         );
         let current = self.section.unwrap_or(Section::Capabilities);
         // Alias scopes come before the decorations that name them, but compilers also put them later.
-let is_alias_scope = matches!(op, Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL);
-let section = if is_alias_scope { current.clamp(Section::Annotations, Section::Globals) } else { section };
-let is_single = matches!(section, Section::MemoryModel | Section::SamplerImageAddressing);
+        let is_alias_scope =
+            matches!(op, Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL);
+        let section =
+            if is_alias_scope { current.clamp(Section::Annotations, Section::Globals) } else { section };
+        let is_single = matches!(section, Section::MemoryModel | Section::SamplerImageAddressing);
         require!(at, !is_single || self.section != Some(section), MEMORY_MODEL, "a module may have only one");
         require!(
             at,

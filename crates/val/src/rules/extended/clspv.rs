@@ -57,12 +57,15 @@ pub fn check(at: Site<'_>, instruction: Clspv) -> Check {
 
 fn kernel(at: Site<'_>) -> Check {
     let (id, name) = (at.id(FIRST), at.def_at(FIRST + 1).instruction.string(2));
-    let mut entries = at.cx.entry_points.iter().filter(|entry| entry.id == id);
-    for model in entries.clone().map(|entry| entry.model) {
+    if at.cx.op_of(id) != Op::Function {
+        return wrong_sort(at, FIRST, CLSPV, "a function");
+    }
+    let mut entries = at.cx.uses(id).map(|(user, _)| user).take_while(|user| user.op() == Op::EntryPoint);
+    for model in entries.clone().map(|entry| ExecutionModel(entry.word(1))) {
         let is_compute = model == ExecutionModel::GLCompute;
         require!(at, is_compute, CLSPV, "Kernel must be a GLCompute entry point, but {id} is {model}");
     }
-    let is_named = entries.any(|entry| entry.name.0 == name.0);
+    let is_named = entries.any(|entry| entry.string(3).0 == name.0);
     require!(at, is_named, CLSPV, "Kernel must be an entry point named {name:?}, but {id} is not");
     Ok(())
 }

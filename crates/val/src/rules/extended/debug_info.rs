@@ -62,11 +62,13 @@ const GLOBAL: Is = Optional(&Core(&[
 
 /// An instruction's operands, and then those that repeat.
 #[rustfmt::skip]
-fn operands(instruction: D, is_shader: bool) -> (&'static [Is], &'static [Is]) {
+fn operands(instruction: D, set: ExtInstSet) -> (&'static [Is], &'static [Is]) {
+    let is_shader = set != ExtInstSet::OpenClDebugInfo;
     match instruction {
         D::DebugCompilationUnit => (&[Number, Number, SOURCE, Number], &[]),
         D::DebugSource => (&[Text, Text], &[]),
-        D::DebugTypeBasic => (&[Text, Constant, Number, Number, Number], &[]),
+        D::DebugTypeBasic if set == ExtInstSet::ShaderDebugInfo => (&[Text, Constant, Number, Number, Number], &[]),
+        D::DebugTypeBasic => (&[Text, Constant, Number, Number], &[]),
         D::DebugTypePointer => (&[Is::Type, Number, Number], &[]),
         D::DebugTypeQualifier => (&[Is::Type, Number], &[]),
         D::DebugTypeVector => (&[BASIC, Number], &[]),
@@ -127,9 +129,10 @@ pub fn check(at: Site<'_>, set: ExtInstSet) -> Check {
     if at.result_ty().op != Op::TypeVoid {
         at.expect(1, DEBUG, &VOID)?;
     }
-    let (fixed, repeated) = operands(instruction, is_shader);
+    let (fixed, repeated) = operands(instruction, set);
     for (word, &is) in (FIRST..at.words().len()).zip(fixed.iter().chain(repeated.iter().cycle())) {
-        if !is.admits(at.cx, at.id(word), is_shader) && !is_overlooked(at, word) {
+        let is_checked = || instruction == D::DebugTypeBasic || !is_overlooked(at, word);
+        if !is.admits(at.cx, at.id(word), is_shader) && is_checked() {
             wrong_sort(at, word, DEBUG, is)?;
         }
     }

@@ -41,8 +41,8 @@ fn line_lengths(source: Site<'_>) -> Vec<u64> {
 
 /// Checks every position that refers to a `DebugSource`.
 pub fn check_positions(source: Site<'_>) {
-    let lengths = line_lengths(source);
-    if source.words().len() <= FIRST + 1 || lengths.is_empty() {
+    let lengths = if source.words().len() > FIRST + 1 { line_lengths(source) } else { Vec::new() };
+    if lengths.is_empty() {
         return;
     }
     for (user, word) in source.cx.uses(source.id(2)) {
