@@ -43,3 +43,36 @@ pub const MAX_CHECKED_LOCATIONS: u32 = 4096;
 
 /// The most mistakes in one text that get a suggestion, which takes a search of the grammar.
 pub const MAX_SUGGESTIONS: usize = 1000;
+
+/// The most work-items in a work-group that is run.
+pub const MAX_WORK_GROUP_ITEMS: u64 = 4096;
+
+/// The most work-items in a dispatch. The check for data races numbers them in 32 bits.
+pub const MAX_WORK_ITEMS: u64 = 1 << 48;
+
+/// The most work-group memory in a dispatch, in bytes.
+pub const MAX_LOCAL_BYTES: u64 = 64 << 20;
+
+/// The most private memory of one work-item, in bytes.
+pub const MAX_PRIVATE_BYTES: u64 = 8 << 20;
+
+/// The most bytes in the program-scope variables of a kernel that is run.
+pub const MAX_PROGRAM_VARIABLE_BYTES: u64 = 1 << 30;
+
+/// The most scalars in a value that is run. Larger objects can only be in memory.
+pub const MAX_VALUE_SCALARS: u64 = 1 << 16;
+
+/// The most scalar operations that a kernel is turned into.
+pub const MAX_SCALAR_OPERATIONS: usize = 1 << 24;
+
+/// How deep calls, types and constants may nest in a kernel that is run.
+pub const MAX_RUN_NESTING: u32 = 256;
+
+/// The most elements in an array of bindings that is run, and how many one without a length has.
+pub const MAX_BINDING_ELEMENTS: u64 = 1024;
+
+/// After this many faulty accesses, a batch of work-items is stopped.
+pub const MAX_FAULTS_IN_A_BATCH: u64 = 1 << 22;
+
+/// The most bytes that one dispatch prints.
+pub const MAX_PRINTED_BYTES: usize = 256 << 20;

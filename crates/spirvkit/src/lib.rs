@@ -8,6 +8,8 @@ pub use spirvkit_core::*;
 pub use spirvkit_llvm as llvm;
 #[cfg(feature = "reflect")]
 pub use spirvkit_reflect as reflect;
+#[cfg(feature = "run")]
+pub use spirvkit_run as run;
 #[cfg(feature = "text")]
 pub use spirvkit_text as text;
 #[cfg(feature = "val")]

@@ -13,6 +13,8 @@ mod from_llvm;
 #[cfg(feature = "reflect")]
 mod info;
 mod input;
+#[cfg(feature = "run")]
+mod run;
 #[cfg(feature = "val")]
 mod validate;
 #[cfg(feature = "val")]
@@ -44,6 +46,9 @@ enum Command {
     /// Show a module's entry points, arguments, bindings and layouts
     #[cfg(feature = "reflect")]
     Info(info::Arguments),
+    /// Execute a kernel or compute shader on the CPU, and check it
+    #[cfg(feature = "run")]
+    Run(Box<run::Arguments>),
     /// Draw control flow as Graphviz DOT
     #[cfg(feature = "reflect")]
     Cfg(cfg::Arguments),
@@ -57,6 +62,8 @@ impl Command {
         match self {
             Self::As(arguments) => arguments.run(),
             Self::Dis(arguments) => arguments.run(),
+            #[cfg(feature = "run")]
+            Self::Run(arguments) => arguments.run(),
             #[cfg(feature = "val")]
             Self::Val(arguments) => arguments.run(),
             #[cfg(feature = "reflect")]

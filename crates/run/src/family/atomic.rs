@@ -1,0 +1,103 @@
+//! Atomic instructions. All are sequentially consistent, whatever they ask for.
+
+use spirvkit_core::Instruction;
+use spirvkit_core::spec::{MemorySemantics, Op, OpenClStd as Cl};
+use spirvkit_eval::{Code, Operation, Scalar};
+
+use crate::Result;
+use crate::ir::{Effect, Parts};
+use crate::lower::Lowering;
+use crate::machine::{Call, Usage, scalar_function};
+
+/// The operands of the custom instruction, after the pointer.
+const VALUE: usize = 2;
+const COMPARATOR: usize = 3;
+
+/// What an instruction leaves in memory.
+enum Update {
+    Nothing,
+    Replace,
+    ReplaceIfEqual,
+    Add,
+    Combine(Code),
+}
+
+pub(crate) fn lower(cx: &mut Lowering<'_>, inst: Instruction<'_>) -> Result<Option<Parts>> {
+    let combine = |code: Code| (Update::Combine(code), None);
+    let (update, constant) = match inst.op() {
+        Op::AtomicLoad => (Update::Nothing, Some(0)),
+        Op::AtomicStore | Op::AtomicExchange => (Update::Replace, None),
+        Op::AtomicFlagTestAndSet => (Update::Replace, Some(1)),
+        Op::AtomicFlagClear => (Update::Replace, Some(0)),
+        Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak => (Update::ReplaceIfEqual, None),
+        Op::AtomicIIncrement => (Update::Add, Some(1)),
+        Op::AtomicIDecrement => (Update::Add, Some(u64::MAX)),
+        Op::AtomicIAdd => (Update::Add, None),
+        Op::AtomicISub => combine(Op::ISub.into()),
+        Op::AtomicSMin => combine(Cl::s_min.into()),
+        Op::AtomicUMin => combine(Cl::u_min.into()),
+        Op::AtomicSMax => combine(Cl::s_max.into()),
+        Op::AtomicUMax => combine(Cl::u_max.into()),
+        Op::AtomicAnd => combine(Op::BitwiseAnd.into()),
+        Op::AtomicOr => combine(Op::BitwiseOr.into()),
+        Op::AtomicXor => combine(Op::BitwiseXor.into()),
+        Op::AtomicFAddEXT => combine(Op::FAdd.into()),
+        Op::AtomicFMinEXT => combine(Cl::fmin.into()),
+        Op::AtomicFMaxEXT => combine(Cl::fmax.into()),
+        _ => return Ok(None),
+    };
+    let first = inst.op().shape().first_argument();
+    let values = inst.ids_from(first + if let Update::ReplaceIfEqual = update { 4 } else { 3 });
+    let ty = values.first().map_or(Ok(inst.id(1)), |&value| cx.type_of(value))?;
+    let is_flag = matches!(inst.op(), Op::AtomicFlagTestAndSet | Op::AtomicFlagClear);
+    let scalar = if is_flag { Scalar::I32 } else { cx.types.component(ty)? };
+    if !is_flag && cx.types.count(ty)? != 1 {
+        return Err(cx.unsupported(inst));
+    }
+    let mut operands = Parts::from_slice(&cx.pointer(inst.id(first))?);
+    operands.extend(cx.all_parts(values)?);
+    operands.extend(constant.map(|bits| cx.constant(scalar, bits)));
+    let semantics = cx.scalar(inst.id(first + 2))?;
+    let is_ordering = cx.bits(semantics).is_none_or(|bits| orders(MemorySemantics(bits as u32)));
+    let (size, has_result) = (scalar.bytes() as u8, inst.result().is_some());
+    let run = function(update, scalar).ok_or_else(|| cx.invalid("its value is of the wrong type"))?;
+    let old = cx.custom(Effect::Output, &operands, &[size][..has_result.into()], move |call| {
+        call.machine.races.iter_mut().for_each(|races| races.atomic(is_ordering));
+        run(call);
+        call.machine.races.iter_mut().for_each(|races| races.tick());
+    });
+    Ok(Some(
+        old.into_iter().map(|old| if is_flag { cx.test_with(Op::INotEqual, old, 0) } else { old }).collect(),
+    ))
+}
+
+fn orders(semantics: MemorySemantics) -> bool {
+    use MemorySemantics as M;
+    semantics.intersects(M::Acquire | M::Release | M::AcquireRelease | M::SequentiallyConsistent)
+}
+
+type Function = Box<dyn Fn(&mut Call<'_, '_>) + Send + Sync>;
+
+fn function(update: Update, scalar: Scalar) -> Option<Function> {
+    let size = scalar.bytes() as u8;
+    Some(match update {
+        Update::Nothing => Box::new(move |call| call.modify(size, Usage::AtomicRead, |_, _, old| old)),
+        Update::Replace => {
+            Box::new(move |call| call.modify(size, Usage::AtomicWrite, |call, lane, _| call.get(VALUE, lane)))
+        }
+        Update::ReplaceIfEqual => Box::new(move |call| {
+            call.modify(size, Usage::AtomicWrite, |call, lane, old| {
+                if old == call.get(COMPARATOR, lane) { call.get(VALUE, lane) } else { old }
+            });
+        }),
+        Update::Add => Box::new(move |call| {
+            call.modify(size, Usage::AtomicWrite, |call, lane, old| old.wrapping_add(call.get(VALUE, lane)))
+        }),
+        Update::Combine(code) => {
+            let combine = scalar_function(Operation::new(code, scalar, &[]))?;
+            Box::new(move |call| {
+                call.modify(size, Usage::AtomicWrite, |call, lane, old| combine(old, call.get(VALUE, lane)))
+            })
+        }
+    })
+}

@@ -1,0 +1,282 @@
+//! What an instruction with a function of its own sees of the machine.
+
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+
+use spirvkit_core::limits::MAX_PRINTED_BYTES;
+
+use super::Machine;
+use super::memory::{Request, Usage};
+use super::register::{Lane, sized};
+use crate::code::{Operands, Place};
+use crate::finding::{Detail, Rule};
+use crate::ir::{Access, Site};
+use crate::region::{RegionId, Space, number};
+
+/// A pointer of one lane.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Pointer {
+    pub address: u64,
+    pub region: RegionId,
+}
+
+impl Pointer {
+    pub fn offset(self, bytes: u64) -> Self {
+        Self { address: self.address.wrapping_add(bytes), ..self }
+    }
+}
+
+/// The work-items that do something together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Scope {
+    Workgroup,
+    Subgroup,
+}
+
+/// One execution of an instruction by the active lanes of a batch.
+///
+/// Operands and results are scalars, numbered from zero. A pointer is two: its address, then its region.
+/// Every result must be set for every active lane.
+pub(crate) struct Call<'c, 'a> {
+    pub machine: &'c mut Machine<'a>,
+    operands: &'c Operands,
+}
+
+impl<'c, 'a> Call<'c, 'a> {
+    pub(super) fn new(machine: &'c mut Machine<'a>, operands: &'c Operands) -> Self {
+        operands
+            .outputs
+            .iter()
+            .for_each(|&output| machine.registers[output as usize].overwrite(&machine.tile));
+        Self { machine, operands }
+    }
+
+    pub fn site(&self) -> Site {
+        self.operands.site
+    }
+
+    pub fn operand_count(&self) -> usize {
+        self.operands.inputs.len()
+    }
+
+    pub fn result_count(&self) -> usize {
+        self.operands.outputs.len()
+    }
+
+    /// Visits the active lanes in order.
+    #[inline(always)]
+    pub fn for_each_lane(&mut self, mut visit: impl FnMut(&mut Self, usize)) {
+        for lane in self.machine.mask.lanes.clone() {
+            if self.is_active(lane) {
+                visit(self, lane);
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_active(&self, lane: usize) -> bool {
+        self.machine.mask.has(lane)
+    }
+
+    pub fn first_lane(&self) -> usize {
+        self.machine.mask.lanes.start
+    }
+
+    /// The first active lane among `lanes`.
+    pub fn first_active(&self, mut lanes: Range<usize>) -> Option<usize> {
+        lanes.find(|&lane| self.is_active(lane))
+    }
+
+    /// The lanes of each group that has an active one. Lowering must have asked for whole groups.
+    pub fn groups(&self, scope: Scope) -> smallvec::SmallVec<[Range<usize>; 16]> {
+        let lanes = self.machine.tile.lanes();
+        let size = if scope == Scope::Subgroup { self.subgroup_size() } else { lanes };
+        let groups = (0..lanes).step_by(size).map(|start| start..lanes.min(start + size));
+        groups.filter(|group| self.first_active(group.clone()).is_some()).collect()
+    }
+
+    pub fn subgroup_size(&self) -> usize {
+        self.machine.launch.kernel.subgroup_size as usize
+    }
+
+    /// Reports each group of which only a part is here. `what` names the instruction.
+    pub fn require_whole_groups(&mut self, scope: Scope, what: &str) {
+        if self.machine.mask.count == self.machine.tile.lanes() {
+            return;
+        }
+        for group in self.groups(scope) {
+            let present = group.clone().filter(|&lane| self.is_active(lane)).count();
+            if let Some((lane, absent)) =
+                self.first_active(group.clone()).zip(group.clone().find(|&lane| !self.is_active(lane)))
+            {
+                self.machine.report(Rule::DivergentBarrier, self.site(), lane, |machine| {
+                    let kind = if scope == Scope::Subgroup { "sub-group" } else { "work-group" };
+                    let absent = machine.launch.grid.describe(machine.item(absent));
+                    Detail::new(format!(
+                        "only {present} of the {} work-items of a {kind} reach {what}; {absent} does not",
+                        group.len()
+                    ))
+                });
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, operand: usize, lane: usize) -> u64 {
+        self.machine.get(self.operands.inputs[operand], lane)
+    }
+
+    /// An operand's value, if it is known to be the same in all active lanes.
+    #[inline]
+    pub fn uniform(&self, operand: usize) -> Option<u64> {
+        self.machine.registers[self.operands.inputs[operand] as usize].uniform()
+    }
+
+    /// The pointer that starts at `operand`.
+    #[inline]
+    pub fn pointer(&self, operand: usize, lane: usize) -> Pointer {
+        Pointer { address: self.get(operand, lane), region: RegionId(self.get(operand + 1, lane) as u32) }
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, result: usize, lane: usize, bits: u64) {
+        self.machine.registers[self.operands.outputs[result] as usize].set(lane, bits);
+    }
+
+    /// Sets a result for all lanes, in place of [`Self::set`].
+    pub fn set_uniform(&mut self, result: usize, bits: u64) {
+        self.machine.registers[self.operands.outputs[result] as usize].set_uniform(bits);
+    }
+
+    /// Sets a result to a function of each lane's operands, which is called once if those are uniform.
+    pub fn set_each(&mut self, result: usize, value: impl Fn(&Self, usize) -> u64) {
+        if (0..self.operand_count()).all(|operand| self.uniform(operand).is_some()) {
+            return self.set_uniform(result, value(self, self.first_lane()));
+        }
+        self.for_each_lane(|call, lane| call.set(result, lane, value(call, lane)));
+    }
+
+    /// Stops the batch at the end of the current block.
+    pub fn halt(&mut self) {
+        self.machine.is_halted = true;
+    }
+
+    /// Makes a result uniform if its active lanes are all the same, which is cheaper to work on.
+    pub fn compact(&mut self, result: usize) {
+        let register = &mut self.machine.registers[self.operands.outputs[result] as usize];
+        if let Some(bits) = register.common(&self.machine.mask, &self.machine.tile) {
+            register.set_uniform(bits);
+        }
+    }
+
+    /// Adds to what a lane has printed, and says whether there was room.
+    pub fn print(&mut self, lane: usize, text: Vec<u8>) -> bool {
+        let used = self.machine.launch.printed_bytes.fetch_add(text.len().max(16), Relaxed);
+        if used + text.len() > MAX_PRINTED_BYTES {
+            self.report(Rule::Printf, lane, || {
+                format!("the dispatch prints more than {MAX_PRINTED_BYTES} bytes")
+            });
+            return false;
+        }
+        self.machine.log.printed.push((self.machine.item(lane), text));
+        true
+    }
+
+    /// Records a finding about one lane.
+    pub fn report(&mut self, rule: Rule, lane: usize, message: impl FnOnce() -> String) {
+        self.machine.report(rule, self.site(), lane, |_| Detail::new(message()));
+    }
+
+    fn request(&self, lane: usize, pointer: Pointer, size: u64, usage: Usage) -> Request {
+        Request { lane, pointer, size, alignment: 1, usage, site: self.site() }
+    }
+
+    /// The offset in its region of `size` bytes at `pointer`, if they are inside it. Reports nothing.
+    pub fn offset_of(&self, pointer: Pointer, size: u64) -> Option<usize> {
+        self.machine.judge(&self.request(0, pointer, size, Usage::Read)).ok()
+    }
+
+    /// How many bytes of its region lie at or after `pointer`.
+    pub fn bytes_from(&self, pointer: Pointer) -> u64 {
+        self.offset_of(pointer, 0)
+            .map_or(0, |offset| self.machine.memory[pointer.region.index()].size - offset as u64)
+    }
+
+    /// The space that a region is in. The null pointer's has none.
+    pub fn space(&self, region: RegionId) -> Option<Space> {
+        self.machine
+            .memory
+            .get(region.index())
+            .filter(|_| region != RegionId::NULL)
+            .map(|mapped| mapped.space)
+    }
+
+    /// Reads memory with all checks, and says whether it could. If not, `into` is as it was.
+    pub fn read(&mut self, lane: usize, pointer: Pointer, into: &mut [u8]) -> bool {
+        let offset = self.machine.admit(&self.request(lane, pointer, into.len() as u64, Usage::Read));
+        offset.map(|offset| self.machine.read_bytes(lane, pointer.region, offset, into)).is_some()
+    }
+
+    /// Copies `size` bytes with all checks, and says whether it could. What is uninitialised stays so.
+    pub fn copy(&mut self, lane: usize, [to, from]: [Pointer; 2], size: u64, alignments: [u32; 2]) -> bool {
+        let source = Request { alignment: alignments[1], ..self.request(lane, from, size, Usage::Read) };
+        let target = Request { alignment: alignments[0], ..self.request(lane, to, size, Usage::Write) };
+        let (Some(source), Some(target)) = (self.machine.admit(&source), self.machine.admit(&target)) else {
+            return false;
+        };
+        let mut bytes = smallvec::SmallVec::<[u8; 64]>::from_elem(0, size as usize);
+        self.machine.read_bytes(lane, from.region, source, &mut bytes);
+        self.machine.write_bytes(lane, to.region, target, &bytes);
+        if self.machine.shadows.is_some() {
+            crate::check::copy_shadow(self, lane, (to.region, target), (from.region, source), bytes.len());
+        }
+        true
+    }
+
+    /// Atomically replaces the scalar of `size` bytes at the pointer in operand 0, lane by lane.
+    /// `update` gets the old value. The first result, if there is one, gets it too.
+    #[inline(always)]
+    pub fn modify(&mut self, size: u8, usage: Usage, update: impl Fn(&Self, usize, u64) -> u64) {
+        let [base, region] = [0, 1].map(|at| self.operands.inputs[at]);
+        let place = Place {
+            region,
+            base,
+            index: region,
+            access: Access::new(size, 1, size.into()),
+            site: self.site(),
+        };
+        let (launch, has_result) = (self.machine.launch, self.result_count() > 0);
+        let plan = self.machine.plan(&place, usage).filter(|&(region, pattern)| {
+            self.space(region) != Some(Space::Private) && self.machine.list_offsets(pattern, region)
+        });
+        // One lock for the whole batch costs less than an atomic instruction for each lane.
+        let is_shared = plan.is_none_or(|(region, _)| self.space(region) == Some(Space::Global));
+        let _guard = is_shared.then(|| launch.atomics.lock());
+        if let Some((region, _)) = plan {
+            let bytes = self.machine.memory[region.index()].bytes;
+            return sized!(size, T => self.for_each_lane(|call, lane| {
+                let offset = call.machine.offsets[lane] as usize;
+                let old = Into::<u64>::into(bytes.get::<T>(offset));
+                if usage.writes() {
+                    bytes.put(offset, T::cut(update(call, lane, old)));
+                }
+                if has_result {
+                    call.set(0, lane, old);
+                }
+            }));
+        }
+        self.for_each_lane(|call, lane| {
+            let (request, mut old) = (call.machine.request(&place, lane, usage), [0; 8]);
+            if let Some(offset) = call.machine.admit(&request) {
+                call.machine.read_bytes(lane, request.pointer.region, offset, &mut old[..size.into()]);
+                if usage.writes() {
+                    let new = update(call, lane, number(&old)).to_le_bytes();
+                    call.machine.write_bytes(lane, request.pointer.region, offset, &new[..size.into()]);
+                }
+            }
+            if has_result {
+                call.set(0, lane, number(&old));
+            }
+        });
+    }
+}

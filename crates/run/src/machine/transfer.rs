@@ -1,0 +1,381 @@
+//! Loads and stores for a whole batch. One check covers all lanes; if it fails, each lane gets its own.
+
+use std::ops::Range;
+
+use super::affine::{Affine, Bounds};
+use super::memory::{Request, Usage};
+use super::private::WORD;
+use super::raw::Bytes;
+use super::register::{Lane, Register, Shape, sized, vectorized};
+use super::{Machine, Pointer};
+use crate::code::{Place, Reg, Transfer};
+use crate::region::{RegionId, Space, number};
+
+/// Where the active lanes go in a region, all of them within the rules.
+#[derive(Clone, Copy)]
+pub(super) enum Pattern {
+    Regular(Affine),
+    /// The machine's `offsets` have them, and zeros for the other lanes in their chunks.
+    Scattered,
+}
+
+impl Machine<'_> {
+    #[inline(always)]
+    pub(super) fn plan(&mut self, place: &Place, usage: Usage) -> Option<(RegionId, Pattern)> {
+        let region = RegionId(self.registers[place.region as usize].common(&self.mask, &self.tile)? as u32);
+        let mapped = self.memory.get(region.index()).filter(|mapped| mapped.allows(usage))?;
+        let (access, origin) = (place.access, (place.access.displacement as u64).wrapping_sub(mapped.base));
+        let last = mapped.size.checked_sub(access.bytes())?;
+        let mut low_bits = u64::from(access.alignment - 1);
+        if mapped.space == Space::Private {
+            self.private[region.index()].is_declared().then_some(())?;
+            low_bits |= usize::from(access.size).min(WORD) as u64 - 1;
+        } else if self.races.is_some() && mapped.bytes.is_writable() {
+            return None;
+        }
+        self.log.written[region.index()] |= usage.writes();
+        match self.regular_offsets(place, origin, last) {
+            Some(offsets) if offsets.low_bits() & low_bits == 0 => Some((region, Pattern::Regular(offsets))),
+            _ => {
+                self.scattered_offsets(place, origin, last, low_bits).then_some((region, Pattern::Scattered))
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn regular_offsets(&self, place: &Place, origin: u64, last: u64) -> Option<Affine> {
+        let (base, index) = (&self.registers[place.base as usize], &self.registers[place.index as usize]);
+        let spare = |register: &Register| 64 - 8 * u32::from(register.size);
+        if let Some((bits, number)) = base.uniform().zip(index.uniform()) {
+            let offset = bits.wrapping_add(origin).wrapping_add(scaled(place, index.size, number));
+            let offset = offset << spare(base) >> spare(base);
+            return (offset <= last).then_some(Affine::uniform(offset));
+        }
+        let (start, number, bounds) = (base.affine()?, index.affine()?, Bounds::of(&self.mask, &self.tile));
+        let number = number.extent(spare(index), place.access.is_index_signed, bounds)?.wide;
+        let offsets = start.plus(number.times(place.access.scale)).plus(Affine::uniform(origin));
+        let extent = offsets.wrapped(spare(base)).extent(spare(base), true, bounds)?;
+        (extent.least >= 0 && extent.most as u64 <= last).then_some(extent.wide)
+    }
+
+    /// Fills in the offsets, and says whether they are all allowed.
+    #[inline(never)]
+    fn scattered_offsets(&mut self, place: &Place, origin: u64, last: u64, low_bits: u64) -> bool {
+        let Ok(last) = u32::try_from(last) else { return false };
+        self.registers[place.index as usize].fill(&self.tile);
+        if self.registers[place.base as usize].shape != Shape::Uniform {
+            self.registers[place.base as usize].fill(&self.tile);
+        }
+        let (base, index) = (&self.registers[place.base as usize], &self.registers[place.index as usize]);
+        let (chunks, scale) = (self.mask.chunks(), place.access.scale);
+        let list = List { flags: &self.mask.flags()[chunks.clone()], last, low_bits: low_bits as u32 };
+        let offsets = &mut self.offsets[chunks.clone()];
+        let start =
+            base.uniform().map(|bits| crate::ir::integer(base.size).signed(bits.wrapping_add(origin)));
+        match (start, index.size) {
+            (Some(start), 4) if scale > 0 => {
+                list.indexed(offsets, &index.lanes()[chunks], start, scale, place.access.is_index_signed)
+            }
+            _ => {
+                let wrap = crate::ir::integer(base.size).mask();
+                macro_rules! general {
+                    ($Base:ty, $Index:ty) => {{
+                        let indexes = index.lanes::<$Index>()[chunks.clone()].iter();
+                        let steps = indexes.map(|&index| (index as u64).wrapping_mul(scale as u64));
+                        match start {
+                            Some(start) => {
+                                list.wide(offsets, steps.map(|step| step.wrapping_add(start as u64) & wrap))
+                            }
+                            None => {
+                                let sum = |(step, &base): (u64, &$Base)| {
+                                    step.wrapping_add(base as u64).wrapping_add(origin) & wrap
+                                };
+                                list.wide(offsets, steps.zip(&base.lanes::<$Base>()[chunks]).map(sum))
+                            }
+                        }
+                    }};
+                }
+                match (base.size, index.size, place.access.is_index_signed) {
+                    (8, 8, _) => general!(i64, i64),
+                    (8, _, true) => general!(i64, i32),
+                    (8, _, false) => general!(i64, u32),
+                    _ => general!(i32, i32),
+                }
+            }
+        }
+    }
+
+    /// Turns any pattern into a list of offsets, and says whether they fit in one.
+    pub(super) fn list_offsets(&mut self, pattern: Pattern, region: RegionId) -> bool {
+        if let Pattern::Regular(offsets) = pattern {
+            let chunks = self.mask.chunks();
+            self.tile.spread(offsets, chunks.start, &mut self.offsets[chunks]);
+        }
+        u32::try_from(self.memory[region.index()].size).is_ok()
+    }
+
+    pub(super) fn request(&self, place: &Place, lane: usize, usage: Usage) -> Request {
+        let step = scaled(place, self.registers[place.index as usize].size, self.get(place.index, lane));
+        let address =
+            self.get(place.base, lane).wrapping_add(step).wrapping_add_signed(place.access.displacement);
+        let pointer = Pointer { region: RegionId(self.get(place.region, lane) as u32), address };
+        Request {
+            lane,
+            pointer,
+            size: place.access.bytes(),
+            alignment: place.access.alignment,
+            usage,
+            site: place.site,
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn load(&mut self, transfer: &Transfer) {
+        let Some((region, pattern)) = self.plan(&transfer.place, Usage::Read) else {
+            return self.load_each(transfer);
+        };
+        let (mapped, size) = (self.memory[region.index()], transfer.place.access.size);
+        let parts = transfer.values.iter().zip((0..).step_by(size.into()));
+        let single = match pattern {
+            Pattern::Regular(offsets) => {
+                (offsets.dx == 0 && offsets.dy == 0).then_some(offsets.base as usize)
+            }
+            Pattern::Scattered => {
+                (self.mask.count == 1).then(|| self.offsets[self.mask.lanes.start] as usize)
+            }
+        };
+        match (mapped.space, single, pattern) {
+            (Space::Private, Some(offset), _) => {
+                parts.for_each(|(&to, skip)| self.load_word(region, offset + skip, to))
+            }
+            (Space::Private, ..) => {
+                self.list_offsets(pattern, region);
+                parts.for_each(|(&to, skip)| self.gather_words(region, skip, to));
+            }
+            (_, Some(offset), _) => sized!(size, T => for (&to, skip) in parts {
+                self.registers[to as usize].set_uniform(Into::<u64>::into(mapped.bytes.get::<T>(offset + skip)));
+            }),
+            (_, _, Pattern::Regular(offsets)) => {
+                sized!(size, T => self.load_rows::<T>(mapped.bytes, offsets, &transfer.values))
+            }
+            (_, _, Pattern::Scattered) => sized!(size, T => for (&to, skip) in parts {
+                let (to, lanes) = (&mut self.registers[to as usize], self.mask.lanes.clone());
+                to.overwrite(&self.tile);
+                let pairs = to.lanes_mut::<T>()[lanes.clone()].iter_mut().zip(&self.offsets[lanes]);
+                pairs.for_each(|(lane, &offset)| *lane = mapped.bytes.get(offset as usize + skip));
+            }),
+        }
+    }
+
+    #[inline(always)]
+    fn load_rows<T: Lane>(&mut self, bytes: Bytes<'_>, offsets: Affine, values: &[Reg]) {
+        let size = size_of::<T>();
+        if size <= 4 && values.len() == 4 && offsets.dx == 4 * size as i64 {
+            let (lanes, staging) = (
+                self.mask.lanes.clone(),
+                bytemuck::cast_slice_mut::<_, [u8; 1]>(&mut self.staging).as_flattened_mut(),
+            );
+            for run in self.tile.runs(lanes) {
+                let start = offsets.at(self.tile.position(run.start)) as usize;
+                bytes.read(start, &mut staging[run.start * 4 * size..run.end * 4 * size]);
+            }
+            return self.unzip::<T>(values);
+        }
+        for (&to, skip) in values.iter().zip((0..).step_by(size)) {
+            let to = &mut self.registers[to as usize];
+            to.overwrite(&self.tile);
+            vectorized(
+                to.lanes_mut::<T>(),
+                #[inline(always)]
+                |output| {
+                    for run in self.tile.runs(self.mask.lanes.clone()) {
+                        let (start, output) =
+                            (offsets.at(self.tile.position(run.start)) as usize + skip, &mut output[run]);
+                        match offsets.dx {
+                            0 => output.fill(bytes.get(start)),
+                            step if step == size as i64 => {
+                                bytes.read(start, bytemuck::cast_slice_mut(output))
+                            }
+                            step => (0..).zip(output).for_each(|(at, lane)| {
+                                *lane = bytes.get(start.wrapping_add_signed(at * step as isize))
+                            }),
+                        }
+                    }
+                },
+            );
+        }
+    }
+
+    /// Moves the four-component vectors in `staging` into registers.
+    fn unzip<T: Lane>(&mut self, values: &[Reg]) {
+        let chunks = self.mask.chunks();
+        let mut taken: [_; 4] =
+            std::array::from_fn(|at| self.registers[values[at] as usize].take(&self.tile));
+        let vectors = &bytemuck::cast_slice::<_, T>(&self.staging).as_chunks::<4>().0[chunks.clone()];
+        let [x, y, z, w] =
+            taken.each_mut().map(|lines| &mut bytemuck::cast_slice_mut::<_, T>(lines)[chunks.clone()]);
+        vectorized(
+            x,
+            #[inline(always)]
+            |x| {
+                for ((((x, y), z), w), vector) in x.iter_mut().zip(y).zip(z).zip(w).zip(vectors) {
+                    [*x, *y, *z, *w] = *vector;
+                }
+            },
+        );
+        values.iter().zip(taken).for_each(|(&to, lines)| self.registers[to as usize].restore(lines));
+    }
+
+    #[inline(never)]
+    fn load_each(&mut self, transfer: &Transfer) {
+        transfer.values.iter().for_each(|&to| self.registers[to as usize].overwrite(&self.tile));
+        let size = usize::from(transfer.place.access.size);
+        self.for_each_lane(|machine, lane| {
+            let request = machine.request(&transfer.place, lane, Usage::Read);
+            let offset = machine.admit(&request);
+            for (at, &to) in transfer.values.iter().enumerate() {
+                let mut bytes = [0; 8];
+                if let Some(offset) = offset {
+                    machine.read_bytes(lane, request.pointer.region, offset + at * size, &mut bytes[..size]);
+                }
+                machine.registers[to as usize].set(lane, number(&bytes));
+            }
+        });
+    }
+
+    #[inline(never)]
+    pub(super) fn store(&mut self, transfer: &Transfer) {
+        let Some((region, pattern)) = self.plan(&transfer.place, Usage::Write) else {
+            return self.store_each(transfer);
+        };
+        let (mapped, size) = (self.memory[region.index()], transfer.place.access.size);
+        let parts = transfer.values.iter().zip((0..).step_by(size.into()));
+        match (mapped.space, pattern) {
+            (Space::Private, Pattern::Regular(Affine { base, dx: 0, dy: 0 })) => {
+                parts.for_each(|(&from, skip)| self.store_word(region, base as usize + skip, from));
+            }
+            (Space::Private, _) => {
+                self.list_offsets(pattern, region);
+                parts.for_each(|(&from, skip)| self.scatter_words(region, skip, from));
+            }
+            (_, Pattern::Regular(offsets))
+                if self.mask.is_dense()
+                    && offsets.dx == transfer.place.access.bytes() as i64
+                    && (transfer.values.len() == 1 || transfer.values.len() == 4 && size <= 4) =>
+            {
+                sized!(size, T => self.store_rows::<T>(mapped.bytes, offsets, &transfer.values));
+            }
+            _ if self.list_offsets(pattern, region) => {
+                sized!(size, T => self.scatter::<T>(mapped.bytes, &transfer.values))
+            }
+            _ => self.store_each(transfer),
+        }
+    }
+
+    #[inline(always)]
+    fn store_rows<T: Lane>(&mut self, bytes: Bytes<'_>, offsets: Affine, values: &[Reg]) {
+        values.iter().for_each(|&from| self.registers[from as usize].fill(&self.tile));
+        let (chunks, lanes) =
+            (self.mask.chunks(), |at: usize| self.registers[values[at] as usize].lanes::<T>());
+        let mut source = lanes(0);
+        if values.len() == 4 {
+            let [x, y, z, w] = [0, 1, 2, 3].map(|at| &lanes(at)[chunks.clone()]);
+            let staging = bytemuck::cast_slice_mut::<_, T>(&mut self.staging);
+            vectorized(
+                &mut staging.as_chunks_mut::<4>().0[chunks],
+                #[inline(always)]
+                |vectors| {
+                    for ((((vector, &x), &y), &z), &w) in vectors.iter_mut().zip(x).zip(y).zip(z).zip(w) {
+                        *vector = [x, y, z, w];
+                    }
+                },
+            );
+            source = staging;
+        }
+        for Range { start, end } in self.tile.runs(self.mask.lanes.clone()) {
+            let row = &source[start * values.len()..end * values.len()];
+            bytes.write(offsets.at(self.tile.position(start)) as usize, bytemuck::cast_slice(row));
+        }
+    }
+
+    fn scatter<T: Lane>(&mut self, bytes: Bytes<'_>, values: &[Reg]) {
+        for (&from, skip) in values.iter().zip((0..).step_by(size_of::<T>())) {
+            let (from, lanes) = (&mut self.registers[from as usize], self.mask.lanes.clone());
+            from.fill(&self.tile);
+            let pairs = from.lanes::<T>()[lanes.clone()].iter().zip(&self.offsets[lanes.clone()]);
+            for ((&value, &offset), _) in pairs.zip(&self.mask.flags()[lanes]).filter(|&(_, &flag)| flag != 0)
+            {
+                bytes.put(offset as usize + skip, value);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn store_each(&mut self, transfer: &Transfer) {
+        let size = usize::from(transfer.place.access.size);
+        self.for_each_lane(|machine, lane| {
+            let request = machine.request(&transfer.place, lane, Usage::Write);
+            let Some(offset) = machine.admit(&request) else { return };
+            for (at, &from) in transfer.values.iter().enumerate() {
+                let bytes = machine.get(from, lane).to_le_bytes();
+                machine.write_bytes(lane, request.pointer.region, offset + at * size, &bytes[..size]);
+            }
+        });
+    }
+}
+
+/// What an index of `size` bytes adds to an address.
+#[inline(always)]
+fn scaled(place: &Place, size: u8, index: u64) -> u64 {
+    let index = if size == 4 && place.access.is_index_signed { index as i32 as u64 } else { index };
+    index.wrapping_mul(place.access.scale as u64)
+}
+
+/// The rules for a list of offsets.
+#[derive(Clone, Copy)]
+struct List<'l> {
+    flags: &'l [u8],
+    last: u32,
+    low_bits: u32,
+}
+
+impl List<'_> {
+    #[inline(always)]
+    fn wide(self, output: &mut [u32], offsets: impl Iterator<Item = u64>) -> bool {
+        vectorized(
+            output,
+            #[inline(always)]
+            |output| {
+                let (mut all, mut most) = (0, 0);
+                for ((lane, offset), &flag) in output.iter_mut().zip(offsets).zip(self.flags) {
+                    let offset = offset & u64::from(flag).wrapping_neg();
+                    (*lane, all, most) = (offset as u32, all | offset, most.max(offset as u32));
+                }
+                all >> 32 == 0 && all as u32 & self.low_bits == 0 && most <= self.last
+            },
+        )
+    }
+
+    /// The usual case, `start + index * scale`, in which the bounds can be put on the 32-bit index.
+    #[inline(always)]
+    fn indexed(self, output: &mut [u32], indexes: &[u32], start: i64, scale: i64, is_signed: bool) -> bool {
+        let (least, most) = if is_signed { (i32::MIN.into(), i32::MAX.into()) } else { (0, u32::MAX.into()) };
+        let first = start.div_euclid(scale).saturating_neg().max(least);
+        let last = i64::from(self.last).saturating_sub(start).div_euclid(scale).min(most);
+        first <= last
+            && vectorized(
+                output,
+                #[inline(always)]
+                |output| {
+                    let (mut all, mut furthest) = (0, 0);
+                    for ((lane, &index), &flag) in output.iter_mut().zip(indexes).zip(self.flags) {
+                        let active = u32::from(flag).wrapping_neg();
+                        *lane = index.wrapping_mul(scale as u32).wrapping_add(start as u32) & active;
+                        (all, furthest) =
+                            (all | *lane, furthest.max(index.wrapping_sub(first as u32) & active));
+                    }
+                    all & self.low_bits == 0 && i64::from(furthest) <= last - first
+                },
+            )
+    }
+}
