@@ -1,4 +1,5 @@
-//! LLVM IR without LLVM: a compact in-memory form, and a reader for the bitcode of LLVM 15 to 22.
+//! LLVM IR without LLVM: a compact in-memory form, a reader for the bitcode of LLVM 15 to 22, and
+//! writers of bitcode and text for LLVM 17 and later.
 //!
 //! A [`Module`] is a set of tables that refer to each other by small `Copy` ids. Index the module
 //! (or a function's [`Body`]) with an id to get what it names.
@@ -15,8 +16,13 @@ mod codes;
 mod error;
 mod ir;
 pub mod limits;
+mod portable;
+mod print;
 mod read;
+mod write;
 
 pub use error::{Error, ErrorKind};
 pub use ir::*;
+pub use print::print;
 pub use read::read;
+pub use write::write;

@@ -31,7 +31,14 @@ attribute_kinds! {
     READ_NONE = 20 "readnone", READ_ONLY = 21 "readonly", SIGN_EXT = 24 "signext", STRUCT_RET = 29 "sret",
     ZERO_EXT = 34 "zeroext", OPT_NONE = 37 "optnone", DEREFERENCEABLE = 41 "dereferenceable",
     CONVERGENT = 43 "convergent", NO_UNDEF = 68 "noundef", BY_REF = 69 "byref", MEMORY = 86 "memory",
-    CAPTURES = 102 "captures",
+    CAPTURES = 102 "captures", IN_REG = 5 "inreg", MIN_SIZE = 6 "minsize", NO_BUILTIN = 10 "nobuiltin",
+    NO_DUPLICATE = 12 "noduplicate", NO_RETURN = 17 "noreturn", OPT_SIZE = 19 "optsize",
+    RETURNED = 22 "returned", COLD = 36 "cold", NON_NULL = 39 "nonnull",
+    DEREFERENCEABLE_OR_NULL = 42 "dereferenceable_or_null", ARG_MEM_ONLY = 45 "argmemonly",
+    NO_RECURSE = 48 "norecurse", INACCESSIBLE_MEM_ONLY = 49 "inaccessiblememonly", WRITE_ONLY = 52 "writeonly",
+    SPECULATABLE = 53 "speculatable", STRICT_FP = 54 "strictfp", IMM_ARG = 60 "immarg",
+    WILL_RETURN = 61 "willreturn", NO_FREE = 62 "nofree", NO_SYNC = 63 "nosync",
+    MUST_PROGRESS = 70 "mustprogress", NO_CALLBACK = 71 "nocallback",
 }
 
 /// One attribute. Those that hold ranges, which are only hints, are not kept.

@@ -143,6 +143,12 @@ impl Types {
         }
     }
 
+    /// The address space of `ty` if it is a pointer, or else 0.
+    #[inline]
+    pub fn address_space(&self, ty: TypeId) -> u32 {
+        if let Type::Pointer { address_space, .. } = self[ty] { address_space } else { 0 }
+    }
+
     /// The result and parameter types of `ty` if it is a function type.
     #[inline]
     pub fn signature(&self, ty: TypeId) -> Option<(TypeId, &[TypeId])> {

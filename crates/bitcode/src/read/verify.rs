@@ -46,6 +46,14 @@ pub(super) fn body(module: &Module, body: &Body, returned: TypeId) -> Result<()>
     Ok(())
 }
 
+impl Module {
+    /// Whether `op` can have its operands and give a `ty`, in a `body` that returns a `returned`.
+    #[inline]
+    pub fn is_well_typed(&self, op: &Op, ty: TypeId, body: &Body, returned: TypeId) -> bool {
+        Checker { module: self, body, returned }.op(op, ty) == Some(true)
+    }
+}
+
 /// The type of the member of `ty` that `extractvalue` or `insertvalue` names.
 pub(super) fn member_at(module: &Module, ty: TypeId, indices: List<u32>) -> Option<TypeId> {
     module[indices].first()?;
