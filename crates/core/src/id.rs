@@ -65,7 +65,17 @@ impl<T: Clone> IdMap<T> {
     }
 
     /// Makes the array cover at least the ids below `dense_ids`.
+    #[inline]
     pub fn grow(&mut self, dense_ids: usize) {
+        if dense_ids > self.dense.len() {
+            self.extend_to(dense_ids);
+        }
+    }
+
+    fn extend_to(&mut self, dense_ids: usize) {
+        if self.sparse.is_empty() {
+            return self.dense.resize(dense_ids, self.unset.clone());
+        }
         let (sparse, unset) = (&mut self.sparse, &self.unset);
         let added = self.dense.len()..dense_ids;
         self.dense.extend(added.map(|id| sparse.remove(&Id(id as u32)).unwrap_or_else(|| unset.clone())));

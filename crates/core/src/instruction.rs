@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::spec::{ExtInstSet, MemoryAccess, Op, OperandKind};
+use crate::spec::{ExtInstSet, MemoryAccess, Op, OperandKind, Shape};
 use crate::{Id, LiteralString, OperandError, Operands};
 
 /// What must be known from elsewhere in the module to tell an instruction's operands apart.
@@ -182,21 +182,33 @@ impl<'a> Instruction<'a> {
     /// included. Ids after an operand that cannot be read are missed: the error says why.
     #[inline]
     pub fn try_for_each_use(self, mut visit: impl FnMut(usize, Id)) -> Result<(), OperandError> {
-        let (shape, count) = (self.op().shape(), self.words.len());
-        let ids_end = shape.first_argument() + shape.leading_ids as usize;
-        let only_ids = if shape.has_tail_of_ids() { count >= ids_end } else { count == ids_end };
-        // Most loads and stores end in an alignment.
-        let is_aligned_access = count == ids_end + 2
-            && matches!(self.op(), Op::Load | Op::Store)
-            && self.word(ids_end) == MemoryAccess::Aligned.0;
-        if (only_ids || is_aligned_access) && ids_end == shape.min_words as usize {
-            if shape.has_result_type() {
-                visit(1, self.id(1));
-            }
-            let end = if only_ids { count } else { ids_end };
-            (shape.first_argument()..end).for_each(|at| visit(at, self.id(at)));
-            return Ok(());
+        let shape = self.op().shape();
+        let Some(end) = self.end_of_plain_ids(shape) else { return self.walk_uses(&mut visit) };
+        if shape.has_result_type() {
+            visit(1, self.id(1));
         }
+        (shape.first_argument()..end).for_each(|at| visit(at, self.id(at)));
+        Ok(())
+    }
+
+    /// Where the ids end, if the instruction is well formed and only plain numbers follow them.
+    #[inline(always)]
+    fn end_of_plain_ids(self, shape: Shape) -> Option<usize> {
+        let (count, ids_end) = (self.words.len(), shape.first_argument() + shape.leading_ids as usize);
+        if count == ids_end || shape.has_tail_of_ids() && count > ids_end {
+            return (ids_end == shape.min_words as usize).then_some(count);
+        }
+        let is_plain = match self.op() {
+            Op::Load | Op::Store => count == ids_end + 2 && self.word(ids_end) == MemoryAccess::Aligned.0,
+            Op::CompositeExtract | Op::CompositeInsert | Op::VectorShuffle | Op::Constant => count > ids_end,
+            Op::Line => count == ids_end + 2,
+            Op::Phi => return (count > ids_end && count % 2 == 1).then_some(count),
+            _ => false,
+        };
+        is_plain.then_some(ids_end)
+    }
+
+    fn walk_uses(self, visit: &mut dyn FnMut(usize, Id)) -> Result<(), OperandError> {
         let mut operands = self.operands();
         while let Some(operand) = operands.try_next()? {
             if operand.kind.is_id_use() {

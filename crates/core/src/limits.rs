@@ -76,3 +76,22 @@ pub const MAX_FAULTS_IN_A_BATCH: u64 = 1 << 22;
 
 /// The most bytes that one dispatch prints.
 pub const MAX_PRINTED_BYTES: usize = 256 << 20;
+
+/// The words that inlining and unrolling may add to any module. Past their budget they leave calls
+/// and loops as they are.
+pub const MIN_GROWTH_BUDGET_WORDS: usize = 1 << 18;
+
+/// The words that inlining and unrolling may add for each word of a larger module.
+pub const GROWTH_BUDGET_PER_WORD: usize = 2;
+
+/// The most iterations of a loop that is unrolled.
+pub const MAX_UNROLLED_ITERATIONS: usize = 1024;
+
+/// The deepest nesting of structured control flow that every consumer takes (section 2.17).
+pub const UNIVERSAL_CONTROL_FLOW_DEPTH: u32 = 1023;
+
+/// The most rounds of comparing types that refer to themselves. Past it they count as different.
+pub const MAX_TYPE_COMPARISON_ROUNDS: usize = 64;
+
+/// The most parts of constants that folding `OpSpecConstantOp`s writes. Past it they stay unfolded.
+pub const MAX_FOLDED_PARTS: usize = 1 << 21;

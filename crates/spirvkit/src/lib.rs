@@ -6,6 +6,8 @@
 pub use spirvkit_core::*;
 #[cfg(feature = "llvm")]
 pub use spirvkit_llvm as llvm;
+#[cfg(feature = "opt")]
+pub use spirvkit_opt as opt;
 #[cfg(feature = "reflect")]
 pub use spirvkit_reflect as reflect;
 #[cfg(feature = "run")]

@@ -16,7 +16,9 @@ mod hex;
 mod interner;
 mod number;
 
-pub use assemble::{AssembleOptions, Error, Errors, SourceMap, assemble, assemble_from, assemble_with_map};
+pub use assemble::{
+    AssembleOptions, Error, Errors, SourceMap, assemble, assemble_from, assemble_with_map, decode,
+};
 pub use disassemble::{Damage, DisassembleOptions, Disassembler, Printer, disassemble};
 pub use hex::read_hex_dump;
 use spirvkit_core::spec::{ExtInstSet, Table};

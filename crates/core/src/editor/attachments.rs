@@ -39,6 +39,12 @@ impl Editor {
         self.attachment_lists().of(self, id).map(|found| self.get(found.place))
     }
 
+    /// Whether `id` has any [`attachments`](Self::attachments).
+    #[inline]
+    pub fn has_attachments(&self, id: Id) -> bool {
+        !self.attachment_lists().is_unmentioned(id) && self.attachments(id).next().is_some()
+    }
+
     /// The instructions that decorate `id` itself, directly or through a group, in no stated
     /// order. In each, word 2 is the decoration and its parameters follow.
     pub fn decorations(&self, id: Id) -> impl Iterator<Item = Instruction<'_>> + Clone {
@@ -105,6 +111,9 @@ impl Editor {
     /// Drops a decoration of `id`. If a group gave it, `id` leaves the group and keeps the group's
     /// other decorations as its own.
     pub fn remove_decoration(&mut self, id: Id, decoration: Decoration) {
+        if self.decoration(id, decoration).is_none() {
+            return;
+        }
         let is_it =
             |found: Instruction<'_>| decoration_word(found.op()) == Some(2) && found.word(2) == decoration.0;
         let groups: Vec<_> = self

@@ -291,6 +291,11 @@ impl Editor {
         Section::ALL.into_iter().flat_map(|section| self.section(section))
     }
 
+    /// The first limit that an edit went past, after which the module cannot be written.
+    pub fn error(&self) -> Option<EditError> {
+        self.error
+    }
+
     /// The module's words as they are now, or the first limit that an edit went past.
     pub fn to_words(&self) -> Result<Vec<u32>, EditError> {
         self.error.map_or(Ok(()), Err)?;

@@ -13,6 +13,12 @@ mod from_llvm;
 #[cfg(feature = "reflect")]
 mod info;
 mod input;
+#[cfg(feature = "opt")]
+mod link;
+#[cfg(feature = "opt")]
+mod optimize;
+#[cfg(feature = "opt")]
+mod passes;
 #[cfg(feature = "run")]
 mod run;
 #[cfg(feature = "val")]
@@ -43,6 +49,12 @@ enum Command {
     /// Check modules against the specification and an environment
     #[cfg(feature = "val")]
     Val(Box<validate::Arguments>),
+    /// Join modules into one
+    #[cfg(feature = "opt")]
+    Link(link::Arguments),
+    /// Optimise or specialise a module
+    #[cfg(feature = "opt")]
+    Opt(optimize::Arguments),
     /// Show a module's entry points, arguments, bindings and layouts
     #[cfg(feature = "reflect")]
     Info(info::Arguments),
@@ -66,6 +78,10 @@ impl Command {
             Self::Run(arguments) => arguments.run(),
             #[cfg(feature = "val")]
             Self::Val(arguments) => arguments.run(),
+            #[cfg(feature = "opt")]
+            Self::Link(arguments) => arguments.run(),
+            #[cfg(feature = "opt")]
+            Self::Opt(arguments) => arguments.run(),
             #[cfg(feature = "reflect")]
             Self::Info(arguments) => arguments.run(),
             #[cfg(feature = "reflect")]

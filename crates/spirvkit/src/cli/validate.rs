@@ -31,6 +31,10 @@ pub struct Arguments {
     /// Drop a rule
     #[arg(long, value_name = "RULE", value_parser = parse_rule)]
     allow: Vec<val::Rule>,
+    /// Also validate with this specialisation constant's value, and the others at their defaults
+    #[cfg(feature = "opt")]
+    #[arg(long, value_name = "ID=VALUE")]
+    spec: Vec<spirvkit::opt::Specialization>,
     /// Print every rule, and validate nothing
     #[arg(long)]
     list_rules: bool,
@@ -139,9 +143,31 @@ impl Arguments {
         if input.is_text() {
             let assembly = AssembleOptions { environment: self.target_env, ..AssembleOptions::default() };
             let (module, map) = text::assemble_with_map(&input.bytes, &assembly).map_err(Problem::Text)?;
-            return val::validate_assembled(&module, Some(&map), options).map_err(Problem::Rules);
+            val::validate_assembled(&module, Some(&map), options).map_err(Problem::Rules)?;
+            #[cfg(feature = "opt")]
+            self.check_specialized(path, module, options)?;
+            return Ok(());
         }
         let module = Module::from_bytes(&input.bytes).map_err(Problem::Binary)?;
+        val::validate(&module, options).map_err(Problem::Rules)?;
+        #[cfg(feature = "opt")]
+        self.check_specialized(path, module, options)?;
+        Ok(())
+    }
+
+    /// Validates a valid module as a pipeline with the values of `--spec` would have it.
+    #[cfg(feature = "opt")]
+    fn check_specialized(&self, path: &Path, module: Module<'_>, options: &Options) -> Result<(), Problem> {
+        use spirvkit::opt::{self, Optimizer, Step};
+        if self.spec.is_empty() {
+            return Ok(());
+        }
+        let steps =
+            [Step::Specialize(self.spec.clone()), Step::FreezeSpecConstants(None), Step::FoldSpecConstants];
+        let optimizer = steps.into_iter().fold(Optimizer::new(opt::Options::default()), Optimizer::then);
+        let module = optimizer
+            .run(module)
+            .map_err(|error| Problem::Unreadable(crate::optimize::failure(path, &error)))?;
         val::validate(&module, options).map_err(Problem::Rules)
     }
 }

@@ -119,8 +119,9 @@ fn read_module(words: Vec<u32>) -> Result<Module<'static>, Errors> {
     })
 }
 
-/// Text without a byte-order mark stays as it is, because strings need not be UTF-8.
-pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, [u8]> {
+/// A text file's bytes as UTF-8, if they start with a byte-order mark. Text without one stays as it
+/// is, because strings need not be UTF-8.
+pub fn decode(bytes: &[u8]) -> Cow<'_, [u8]> {
     match encoding_rs::Encoding::for_bom(bytes).map(|(encoding, _)| encoding.decode(bytes).0) {
         Some(Cow::Borrowed(text)) => text.as_bytes().into(),
         Some(Cow::Owned(text)) => text.into_bytes().into(),
