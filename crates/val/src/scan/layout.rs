@@ -63,10 +63,40 @@ impl Layout {
         self.state == State::Block && is_ordinary(op)
     }
 
-    pub fn advance(&mut self, at: Site<'_>) -> Check {
+    /// Whether it is a plain name or decoration, in the section that it belongs to.
+    #[inline(always)]
+    pub fn is_note_in_place(&self, op: Op) -> bool {
+        match op {
+            Op::Name | Op::MemberName => self.section == Some(Section::Names),
+            Op::Decorate | Op::MemberDecorate => self.section == Some(Section::Annotations),
+            _ => false,
+        }
+    }
+
+    #[inline(always)]
+    pub fn advance(&mut self, at: &Site<'_>) -> Check {
+        let op = at.op();
+        match (self.state, op) {
+            (State::Block, Op::Branch | Op::BranchConditional | Op::Return | Op::ReturnValue) => {
+                self.state = State::BetweenBlocks
+            }
+            (State::BetweenBlocks, Op::Label) => self.begin_block(),
+            (State::BlockStart, Op::Variable) if self.place.block == self.place.entry_block => {}
+            (State::Parameters, Op::FunctionParameter) => {}
+            (
+                State::Outside,
+                Op::Constant | Op::ConstantComposite | Op::Variable | Op::TypePointer | Op::TypeVector,
+            ) if self.section == Some(Section::Globals) => {}
+            _ if self.is_mid_block(op) => {}
+            _ => return self.advance_by_rule(*at),
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn advance_by_rule(&mut self, at: Site<'_>) -> Check {
         let op = at.op();
         let outcome = match self.state {
-            _ if self.is_mid_block(op) => Ok(()),
             _ if op == Op::Function => self.begin_function(at),
             State::Outside => self.outside(at),
             State::GraphInputs | State::GraphBody | State::GraphOutputs => self.in_graph(at),

@@ -57,7 +57,12 @@ pub fn scan(cx: &mut Context<'_>) -> Check {
     let (mut layout, mut scanner) = (layout::Layout::default(), operands::Scanner::default());
     let mut is_sound = true;
     for instruction in cx.module.instructions() {
-        if !(layout.is_mid_block(instruction.op()) && scanner.skim(cx, instruction, layout.place())) {
+        let is_skimmed = if layout.is_mid_block(instruction.op()) {
+            scanner.skim(cx, instruction, layout.place())
+        } else {
+            layout.is_note_in_place(instruction.op()) && scanner.skim_note(cx, instruction)
+        };
+        if !is_skimmed {
             is_sound &= visit(cx, instruction.index(), &mut layout, &mut scanner).is_ok();
         }
     }
@@ -79,7 +84,7 @@ fn visit(
     scanner: &mut operands::Scanner,
 ) -> Check {
     let instruction = cx.module.instruction(index);
-    layout.advance(cx.site(instruction)).and(scanner.visit(cx, instruction, layout.place()))
+    layout.advance(&cx.site(instruction)).and(scanner.visit(cx, instruction, layout.place()))
 }
 
 fn check_header(cx: &Context<'_>) -> Check {

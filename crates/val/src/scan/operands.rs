@@ -30,6 +30,21 @@ impl Form {
         let leading_end = shape.first_argument() + usize::from(shape.leading_ids);
         let ids_end = if shape.has_tail_of_ids() { leading_end.max(words.len()) } else { leading_end };
         let tail = |at| words.get(ids_end + at).copied().unwrap_or(0);
+        let op = Op(words[0] & 0xffff);
+        if matches!(op, Op::Decorate | Op::MemberDecorate) {
+            let member = usize::from(op == Op::MemberDecorate);
+            let (decoration, is_short) = (tail(member), words.len().wrapping_sub(ids_end + member) <= 2);
+            return (
+                is_short.then(|| {
+                    Self([
+                        words[0],
+                        decoration,
+                        if takes_any_number(decoration) { 0 } else { tail(member + 1) },
+                    ])
+                }),
+                ids_end,
+            );
+        }
         let is_short = words.len().wrapping_sub(ids_end) <= 2;
         (is_short.then(|| Self([words[0], tail(0), tail(1)])), ids_end)
     }
@@ -40,6 +55,16 @@ impl Form {
         (first.wrapping_add(second << 21).wrapping_add(third << 10).wrapping_mul(0x9e37_79b1)
             >> (32 - FORM_SLOTS.ilog2())) as usize
     }
+}
+
+/// Whether it is one of the usual decorations whose parameter is a plain number.
+#[inline(always)]
+fn takes_any_number(decoration: u32) -> bool {
+    use crate::spec::Decoration as D;
+    matches!(
+        D(decoration),
+        D::Location | D::Binding | D::DescriptorSet | D::Offset | D::ArrayStride | D::Alignment
+    )
 }
 
 pub struct Scanner {
@@ -72,6 +97,24 @@ impl Scanner {
             ids::forget_uses(cx, user);
         }
         is_plain
+    }
+
+    /// Like [`Self::skim`], for a name or a decoration that is in its section.
+    #[inline(never)]
+    pub fn skim_note(&self, cx: &Context<'_>, instruction: Instruction<'_>) -> bool {
+        let words = instruction.words();
+        let is_well_formed = match instruction.op() {
+            op @ (Op::Name | Op::MemberName) => {
+                let start = if op == Op::Name { 2 } else { 3 };
+                start + instruction.string(start).word_count() == words.len()
+            }
+            op => Form::of(words, op.shape()).0.is_some_and(|form| self.passed[form.slot()] == form),
+        };
+        is_well_formed
+            && cx
+                .module
+                .definition(instruction.id(1))
+                .is_some_and(|target| target.op() != Op::DecorationGroup)
     }
 
     /// Fails if later rules could not trust the instruction.
