@@ -99,7 +99,7 @@ fn declaration(at: Site<'_>) -> Check {
     };
     need_capability(at, format_args!("a cooperative matrix of {component}"), needed)?;
     let scope = at.constant_at(3).map(|scope| Scope(scope as u32));
-    if let Some(scope) = scope.filter(|_| cx.is_vulkan() && at.op() == Op::TypeCooperativeMatrixKHR) {
+    if let Some(scope) = scope.filter(|_| at.op() == Op::TypeCooperativeMatrixKHR) {
         let rule = TYPE.vuid("StandaloneSpirv-Scope-12243");
         require!(
             at,

@@ -203,7 +203,7 @@ fn copy_size(at: Site<'_>, pointers: [&Type; 2]) -> Check {
                 &[C::WorkgroupMemoryExplicitLayout16BitAccessKHR],
             ],
             Some(S::Input | S::Output) => [&[], &[C::StorageInputOutput16]],
-            _ => [&[], &[]],
+            _ => [&[C::Int8], &[C::Int16]],
         };
         if cx.has_any(bytes) {
             1
