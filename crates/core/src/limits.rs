@@ -95,3 +95,9 @@ pub const MAX_TYPE_COMPARISON_ROUNDS: usize = 64;
 
 /// The most parts of constants that folding `OpSpecConstantOp`s writes. Past it they stay unfolded.
 pub const MAX_FOLDED_PARTS: usize = 1 << 21;
+
+/// The most members that a constant or a logical copy may have in LLVM IR, where none are shared.
+pub const MAX_EXPANDED_MEMBERS: u64 = 1 << 24;
+
+/// The most casts and access chains that are looked through to find what a pointer is derived from.
+pub const MAX_POINTER_STEPS: usize = 64;

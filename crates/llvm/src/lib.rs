@@ -10,8 +10,11 @@
 
 pub mod builtins;
 mod from_llvm;
+mod to_llvm;
 
 pub use from_llvm::{
     ExtensionChoices, FromLlvmError, FromLlvmOptions, Translation, from_llvm, from_llvm_module,
 };
 pub use spirvkit_bitcode as bitcode;
+pub use spirvkit_eval::Specialization;
+pub use to_llvm::{BuiltinStyle, ToLlvmError, ToLlvmOptions, to_llvm};

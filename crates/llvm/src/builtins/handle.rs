@@ -142,6 +142,15 @@ impl Handle {
         }
     }
 
+    /// The name of its type in OpenCL C, such as `image2d_t`. A pipe has none.
+    pub fn type_name(&self) -> Option<String> {
+        match self {
+            Self::Image(image) => Some(image.stem()? + "_t"),
+            Self::Plain(op) => Some(format!("{}_t", PLAIN.iter().find(|plain| plain.0 == *op)?.1)),
+            Self::Pipe(_) | Self::SampledImage(_) => None,
+        }
+    }
+
     /// The name within the symbol of an OpenCL C function, such as `ocl_image2d_ro`.
     pub fn mangled_name(&self) -> Option<String> {
         Some(match self {

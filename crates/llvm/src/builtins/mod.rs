@@ -47,6 +47,11 @@ pub fn named(name: &str) -> impl Iterator<Item = &'static Builtin> {
     all().iter().filter(move |row| row.name == name)
 }
 
+/// The rows that become `target`.
+pub fn targeting(target: Target) -> impl Iterator<Item = &'static Builtin> {
+    all().iter().filter(move |row| row.target == target)
+}
+
 /// A class of scalar types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {

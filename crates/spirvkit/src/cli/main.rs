@@ -21,6 +21,8 @@ mod optimize;
 mod passes;
 #[cfg(feature = "run")]
 mod run;
+#[cfg(feature = "llvm")]
+mod to_llvm;
 #[cfg(feature = "val")]
 mod validate;
 #[cfg(feature = "val")]
@@ -67,6 +69,9 @@ enum Command {
     /// Translate LLVM bitcode to a module
     #[cfg(feature = "llvm")]
     FromLlvm(from_llvm::Arguments),
+    /// Translate a Kernel module to LLVM bitcode or text
+    #[cfg(feature = "llvm")]
+    ToLlvm(to_llvm::Arguments),
 }
 
 impl Command {
@@ -88,6 +93,8 @@ impl Command {
             Self::Cfg(arguments) => arguments.run(),
             #[cfg(feature = "llvm")]
             Self::FromLlvm(arguments) => arguments.run(),
+            #[cfg(feature = "llvm")]
+            Self::ToLlvm(arguments) => arguments.run(),
         }
     }
 }

@@ -1,0 +1,114 @@
+//! `spirvkit to-llvm`
+
+use std::io::{BufWriter, Write};
+use std::path::PathBuf;
+
+use spirvkit::llvm::{BuiltinStyle, Specialization, ToLlvmOptions, bitcode, to_llvm};
+use spirvkit::spec::ExtInstSet;
+use spirvkit::val::{self, Report, Rule};
+use spirvkit::{Instruction, Module};
+
+use crate::failure::{Failure, Outcome};
+use crate::files;
+use crate::input::Input;
+use crate::validate::tell_report;
+
+/// The rules that compilers break, and that the translation either does not rely on or checks itself.
+const TOLERATED: [&str; 8] = [
+    "bitcast",
+    "block-order",
+    "capability-missing",
+    "id-order",
+    "interface-missing",
+    "logical-types",
+    "phi",
+    "version-or-extension",
+];
+
+/// From this many words on, validating on another thread saves more than starting it costs.
+const PARALLEL_WORDS: usize = 1 << 15;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A Kernel module, as a binary or as text, or `-`
+    input: PathBuf,
+    /// Where to write: text if the name ends in .ll, else bitcode [default: the input with the ending .bc]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Write text, whatever the name of the output
+    #[arg(short = 'S', long)]
+    text: bool,
+    /// The built-in functions to call: CL1.2, CL2.0 or SPV-IR
+    #[arg(long, value_name = "ENV", default_value_t)]
+    spirv_target_env: BuiltinStyle,
+    /// Give a specialisation constant a value
+    #[arg(long, value_name = "ID=VALUE")]
+    spec: Vec<Specialization>,
+}
+
+impl Arguments {
+    pub fn run(self) -> Outcome {
+        let output = self.output.unwrap_or_else(|| match files::is_standard_stream(&self.input) {
+            true => self.input.clone(),
+            false => self.input.with_extension(if self.text { "ll" } else { "bc" }),
+        });
+        let is_text = self.text || output.extension().is_some_and(|ending| ending == "ll");
+        let mut options = ToLlvmOptions::default();
+        (options.builtins, options.specializations) = (self.spirv_target_env, self.spec);
+        let input = Input::read(&self.input)?;
+        let module = input.module(None)?;
+        let translate = || {
+            let translated =
+                to_llvm(&module, &options).map_err(|error| Failure::invalid(&input.path, error))?;
+            let bytes = (!is_text).then(|| bitcode::write(&translated)).transpose();
+            Ok((bytes.map_err(|error| Failure::invalid(&input.path, error))?, translated))
+        };
+        let (translation, verdict): (Outcome<_>, _) = if module.words().len() < PARALLEL_WORDS {
+            (translate(), validate(&module, &input))
+        } else {
+            rayon::join(translate, || validate(&module, &input))
+        };
+        if let Err(report) = verdict {
+            tell_report(&input.path, &report);
+            return Err(Failure::Reported);
+        }
+        let (bytes, translated) = translation?;
+        // The process is about to end, which frees the module faster than dropping it would.
+        let translated = std::mem::ManuallyDrop::new(translated);
+        if let Some(bytes) = bytes {
+            return files::write(&output, &bytes);
+        }
+        let text = bitcode::print(&translated).map_err(|error| Failure::invalid(&input.path, error))?;
+        files::write_with(&output, |file| {
+            let mut file = BufWriter::with_capacity(1 << 16, file);
+            write!(file, "{text}").and_then(|()| file.flush())
+        })
+    }
+}
+
+fn validate(module: &Module<'_>, input: &Input) -> Result<(), Report> {
+    let allowed = TOLERATED.into_iter().filter_map(Rule::named).collect();
+    let options = val::Options { compat: true, allowed, ..val::Options::default() };
+    let Err(report) = val::validate(module, &options) else { return Ok(()) };
+    match without_debug_info(module) {
+        Some(stripped) => val::validate(&stripped, &options),
+        None if input.is_text() => val::validate_assembled(module, input.source_map(), &options),
+        None => Err(report),
+    }
+}
+
+/// The module without its debug instructions, if it has any. Compilers often get those wrong, and
+/// only names and lines are taken from them.
+fn without_debug_info(module: &Module<'_>) -> Option<Module<'static>> {
+    let is_debug = |instruction: &Instruction<'_>| {
+        instruction.is_non_semantic()
+            || matches!(
+                instruction.extended(),
+                Some((ExtInstSet::OpenClDebugInfo | ExtInstSet::DebugInfo, _))
+            )
+    };
+    module.instructions().find(is_debug)?;
+    let kept =
+        module.instructions().filter(|instruction| !is_debug(instruction)).flat_map(Instruction::words);
+    Module::from_words(Vec::from_iter(module.header().words().iter().chain(kept).copied())).ok()
+}
