@@ -8,7 +8,7 @@ use spirvkit_text::{Printer, SourceMap};
 
 use crate::context::Context;
 use crate::spec::{ExtInstSet, Op, ShaderDebugInfo};
-use crate::{Id, Rule, scan};
+use crate::{Id, Rule, rules, scan};
 
 /// The errors in a module.
 #[derive(Clone, Debug)]
@@ -96,13 +96,15 @@ fn independent(cx: &Context<'_>, mut faults: Vec<Fault>) -> Vec<Fault> {
         let result = instruction.and_then(|instruction| instruction.result());
         let mut mentioned = fault.pieces().filter_map(|(_, id)| id);
         let is_consequence = mentioned.any(|id| Some(id) != result && faulty_ids.contains(&id));
-        let is_repeat = if once_a_module.iter().any(|rule| rule.id == fault.rule.id) {
-            // One declaration mends all that need the same thing.
-            let remedy = fault.message.split_once(" needs ").map_or(&*fault.message, |(_, remedy)| remedy);
-            !seen.insert((Fault::WHOLE_MODULE, remedy.to_owned()))
-        } else {
-            !seen.insert((fault.index, fault.message.clone()))
-        };
+        let is_repeat =
+            if once_a_module.iter().chain(rules::ONCE_A_MODULE).any(|rule| rule.id == fault.rule.id) {
+                // One declaration mends all that need the same thing.
+                let remedy =
+                    fault.message.split_once(" needs ").map_or(&*fault.message, |(_, remedy)| remedy);
+                !seen.insert((Fault::WHOLE_MODULE, remedy.to_owned()))
+            } else {
+                !seen.insert((fault.index, fault.message.clone()))
+            };
         // An entry point or the module can be wrong in several ways; elsewhere the first explains the rest.
         let is_single = instruction.is_some_and(|instruction| instruction.op() != Op::EntryPoint);
         let is_later = is_single && !faulty_instructions.insert(fault.index);

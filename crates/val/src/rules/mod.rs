@@ -52,6 +52,16 @@ mod prelude {
     pub use spirvkit_core::Id;
 }
 
+/// Rules that one declaration, missing or wrong, breaks at many instructions.
+pub const ONCE_A_MODULE: &[crate::Rule] = &[
+    atomics::WIDTH,
+    dot_products::CAPABILITY,
+    extended::IMPORT,
+    images::CAPABILITY,
+    images::FORMAT,
+    images::PROCESSING,
+];
+
 pub static GROUPS: &[&crate::rule::Group] = &[
     &declarations::GROUP,
     &type_declarations::GROUP,

@@ -133,7 +133,7 @@ pub fn execution_scope(at: Site<'_>, word: usize) -> Check {
         if scope == Scope::Workgroup {
             at.limit(if op == Op::ControlBarrier { &WORKGROUP_BARRIER } else { &WORKGROUP_EXECUTION });
         }
-    } else if cx.env.is_opencl() {
+    } else if cx.env.is_opencl() && op.class() != Some(Class::Annotation) {
         only(OPENCL, &groups)?;
     }
     Ok(())

@@ -6,7 +6,7 @@ use super::layout::Place;
 use super::{availability, ids};
 use crate::context::{Context, Site, Use};
 use crate::rule::{Check, Failed};
-use crate::spec::{Category, Op, OperandKind, Shape};
+use crate::spec::{Category, Op, OperandKind, Quantifier, Shape};
 use crate::types::kind;
 use crate::{Id, Instruction};
 
@@ -129,6 +129,11 @@ impl Scanner {
             for at in shape.first_argument()..ids_end {
                 outcome = outcome.and(ids::check_use(cx, instruction, at, place));
             }
+        } else if is_extended_with_ids(instruction) {
+            ids::check_result_type(cx, instruction);
+            for at in std::iter::once(3).chain(5..instruction.words().len()) {
+                outcome = outcome.and(ids::check_use(cx, instruction, at, place));
+            }
         } else {
             if let Some(bits) = self.seen.get_mut(op.0 as usize / 64)
                 && *bits >> (op.0 % 64) & 1 == 0
@@ -147,6 +152,21 @@ impl Scanner {
         }
         outcome
     }
+}
+
+/// Whether it is a known `OpExtInst` with the right number of operands, all ids. Debug info is
+/// half of a module that has it, and needs no walk through the grammar.
+#[inline]
+fn is_extended_with_ids(instruction: Instruction<'_>) -> bool {
+    let entry = instruction.extended().and_then(|(set, number)| set.instructions().get(number));
+    let count = instruction.words().len().checked_sub(5).filter(|_| instruction.op() == Op::ExtInst);
+    let Some((given, omitted)) =
+        entry.zip(count).and_then(|(entry, count)| entry.operands.split_at_checked(count))
+    else {
+        return false;
+    };
+    given.iter().all(|operand| operand.kind == OperandKind::IdRef)
+        && omitted.first().is_none_or(|next| next.quantifier != Quantifier::One)
 }
 
 /// Checks every operand, and also says whether any instruction of the same form would pass.

@@ -62,13 +62,11 @@ const GLOBAL: Is = Optional(&Core(&[
 
 /// An instruction's operands, and then those that repeat.
 #[rustfmt::skip]
-fn operands(instruction: D, set: ExtInstSet) -> (&'static [Is], &'static [Is]) {
-    let is_shader = set != ExtInstSet::OpenClDebugInfo;
+fn operands(instruction: D, is_shader: bool) -> (&'static [Is], &'static [Is]) {
     match instruction {
         D::DebugCompilationUnit => (&[Number, Number, SOURCE, Number], &[]),
         D::DebugSource => (&[Text, Text], &[]),
-        D::DebugTypeBasic if set == ExtInstSet::ShaderDebugInfo => (&[Text, Constant, Number, Number, Number], &[]),
-        D::DebugTypeBasic => (&[Text, Constant, Number, Number], &[]),
+        D::DebugTypeBasic => (&[Text, Constant, Number, Number, Number], &[]),
         D::DebugTypePointer => (&[Is::Type, Number, Number], &[]),
         D::DebugTypeQualifier => (&[Is::Type, Number], &[]),
         D::DebugTypeVector => (&[BASIC, Number], &[]),
@@ -129,7 +127,7 @@ pub fn check(at: Site<'_>, set: ExtInstSet) -> Check {
     if at.result_ty().op != Op::TypeVoid {
         at.expect(1, DEBUG, &VOID)?;
     }
-    let (fixed, repeated) = operands(instruction, set);
+    let (fixed, repeated) = operands(instruction, is_shader);
     for (word, &is) in (FIRST..at.words().len()).zip(fixed.iter().chain(repeated.iter().cycle())) {
         let is_checked = || instruction == D::DebugTypeBasic || !is_overlooked(at, word);
         if !is.admits(at.cx, at.id(word), is_shader) && is_checked() {
@@ -179,8 +177,13 @@ fn definition(at: Site<'_>) -> Check {
 }
 
 /// The number in word `word`. Zero, which stands for "unknown", if it is not a constant.
+#[inline]
 pub fn number(at: Site<'_>, word: usize) -> u64 {
-    if at.is_non_semantic() { at.constant_at(word).unwrap_or(0) } else { at.word(word).into() }
+    u64::from(match at.extended() {
+        Some((ExtInstSet::OpenClDebugInfo | ExtInstSet::DebugInfo, _)) => at.word(word),
+        _ if is_number_constant(at.cx, at.id(word)) => at.def_at(word).word(3),
+        _ => 0,
+    })
 }
 
 /// The instruction that defines `id`, if it is debug info.
@@ -191,7 +194,7 @@ fn debug_instruction(cx: &Context<'_>, id: Id) -> Option<D> {
 }
 
 impl Is {
-    #[inline]
+    #[inline(always)]
     fn admits(self, cx: &Context<'_>, id: Id, is_shader: bool) -> bool {
         let debug = || debug_instruction(cx, id);
         match self {

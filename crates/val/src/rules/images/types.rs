@@ -106,10 +106,7 @@ pub fn combine(at: Site<'_>) -> Check {
         require!(at, is_alike, SAMPLED, "Image must be {wanted} but for its depth, but has type {found}");
     }
     let id = at.id(2);
-    for (user, _) in cx.uses(id).filter(|(user, _)| user.index() > at.index()) {
-        let _ = check_use(user, id);
-    }
-    Ok(())
+    cx.uses(id).filter(|(user, _)| user.index() > at.index()).try_for_each(|(user, _)| check_use(user, id))
 }
 
 fn check_use(user: Site<'_>, id: Id) -> Check {
