@@ -19,7 +19,7 @@ pub struct AppliedDecoration<'m> {
 impl<'m> AppliedDecoration<'m> {
     /// What `instruction` says about its target, if it is one of the `OpDecorate` or
     /// `OpMemberDecorate` instructions.
-    #[inline]
+    #[inline(always)]
     pub fn stated_by(instruction: Instruction<'m>) -> Option<Self> {
         let (member, at) = match instruction.op() {
             Op::Decorate | Op::DecorateId | Op::DecorateString => (None, 2),
@@ -174,8 +174,23 @@ struct Expanded<'s, 'm> {
 impl<'m> Iterator for Expanded<'_, 'm> {
     type Item = AppliedDecoration<'m>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<AppliedDecoration<'m>> {
+        if self.group.len() == 0 {
+            let instruction =
+                self.decorations.module.instruction(self.entries.as_slice().first()?.instruction);
+            if let Some(found) = AppliedDecoration::stated_by(instruction) {
+                self.entries.next();
+                return Some(found);
+            }
+        }
+        self.next_of_group()
+    }
+}
+
+impl<'m> Expanded<'_, 'm> {
+    #[cold]
+    fn next_of_group(&mut self) -> Option<AppliedDecoration<'m>> {
         let instruction_of = |entry: &Entry| self.decorations.module.instruction(entry.instruction);
         loop {
             if let Some(found) =

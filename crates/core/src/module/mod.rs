@@ -189,7 +189,7 @@ impl Module<'_> {
     }
 
     /// The instruction that defines `id`; the first, if several do.
-    #[inline]
+    #[inline(always)]
     pub fn definition(&self, id: Id) -> Option<Instruction<'_>> {
         self.definition_index(id).map(|index| self.instruction(index))
     }

@@ -1,5 +1,7 @@
 //! One walk over each instruction's operands, which feeds the id and availability rules.
 
+use std::ops::Range;
+
 use spirvkit_core::{Operand, OperandError};
 
 use super::layout::Place;
@@ -18,35 +20,31 @@ rules! {
 
 const FORM_SLOTS: usize = 256;
 
-/// An instruction's first word, and the at most two words after its leading ids. Forms repeat
-/// (`OpLoad ... Aligned 4`), and one that has passed needs no grammar the next time.
+/// An instruction's first word, and the at most two others that decide whether its operands are
+/// well formed and available. Forms repeat (`OpLoad ... Aligned 4`), and one that has passed needs no
+/// grammar the next time.
 #[derive(Clone, Copy, PartialEq, Default)]
 struct Form([u32; 3]);
 
 impl Form {
-    /// The form, and where the ids end.
+    /// The form, and the words with the ids that it leaves open, but for the result and its type.
     #[inline(always)]
-    fn of(words: &[u32], shape: Shape) -> (Option<Self>, usize) {
-        let leading_end = shape.first_argument() + usize::from(shape.leading_ids);
-        let ids_end = if shape.has_tail_of_ids() { leading_end.max(words.len()) } else { leading_end };
-        let tail = |at| words.get(ids_end + at).copied().unwrap_or(0);
-        let op = Op(words[0] & 0xffff);
-        if matches!(op, Op::Decorate | Op::MemberDecorate) {
-            let member = usize::from(op == Op::MemberDecorate);
-            let (decoration, is_short) = (tail(member), words.len().wrapping_sub(ids_end + member) <= 2);
-            return (
-                is_short.then(|| {
-                    Self([
-                        words[0],
-                        decoration,
-                        if takes_any_number(decoration) { 0 } else { tail(member + 1) },
-                    ])
-                }),
-                ids_end,
-            );
-        }
-        let is_short = words.len().wrapping_sub(ids_end) <= 2;
-        (is_short.then(|| Self([words[0], tail(0), tail(1)])), ids_end)
+    fn of(instruction: Instruction<'_>, shape: Shape) -> Option<(Self, Range<usize>)> {
+        let (count, word) = (instruction.words().len(), |at| instruction.word(at));
+        let (start, form) = (shape.first_argument(), |second, third| Self([word(0), second, third]));
+        let end = start + usize::from(shape.leading_ids);
+        let decoration = |at| form(word(at), if takes_any_number(word(at)) { 0 } else { word(at + 1) });
+        Some(match instruction.op() {
+            _ if count == end || shape.has_tail_of_ids() && count > end => (form(0, 0), start..count),
+            Op::CompositeExtract | Op::CompositeInsert | Op::VectorShuffle => (form(0, 0), start..end),
+            Op::Decorate if count <= 4 => (decoration(2), start..end),
+            Op::MemberDecorate if count <= 5 => (decoration(3), start..end),
+            Op::Constant => (form(word(1), 0), 0..0),
+            Op::TypePointer => (form(word(2), 0), 3..count),
+            Op::ExtInst => (form(word(3), word(4)), 5..count),
+            _ if count.wrapping_sub(end) <= 2 => (form(word(end), word(end + 1)), start..end),
+            _ => return None,
+        })
     }
 
     #[inline(always)]
@@ -80,17 +78,22 @@ impl Default for Scanner {
 }
 
 impl Scanner {
+    /// If the instruction's form has passed, the words that are still to check.
+    #[inline(always)]
+    fn open_ids(&self, instruction: Instruction<'_>, shape: Shape) -> Option<Range<usize>> {
+        Form::of(instruction, shape)
+            .filter(|&(form, _)| self.passed[form.slot()] == form)
+            .map(|(_, open)| open)
+    }
+
     /// Takes in an instruction if there is nothing to say about it, as there is not about most of
     /// those in a block. Otherwise it changes nothing, and [`Self::visit`] must see the instruction.
     #[inline(always)]
     pub fn skim(&self, cx: &mut Context<'_>, instruction: Instruction<'_>, place: Place) -> bool {
         let (op, words, shape) = (instruction.op(), instruction.words(), instruction.op().shape());
-        let (Some(form), ids_end) = Form::of(words, shape) else { return false };
-        if self.passed[form.slot()] != form {
-            return false;
-        }
+        let Some(mut open) = self.open_ids(instruction, shape) else { return false };
         let user = instruction.index();
-        let is_plain = (shape.first_argument()..ids_end)
+        let is_plain = open
             .all(|at| ids::take_plain_use(cx, op, Use { id: Id(words[at]), user, at: at as u32 }, place))
             && (!shape.has_result() || ids::define_unremarkable(cx, op, Id(words[1]), Id(words[2]), place));
         if !is_plain {
@@ -108,7 +111,7 @@ impl Scanner {
                 let start = if op == Op::Name { 2 } else { 3 };
                 start + instruction.string(start).word_count() == words.len()
             }
-            op => Form::of(words, op.shape()).0.is_some_and(|form| self.passed[form.slot()] == form),
+            op => self.open_ids(instruction, op.shape()).is_some(),
         };
         is_well_formed
             && cx
@@ -120,13 +123,13 @@ impl Scanner {
     /// Fails if later rules could not trust the instruction.
     pub fn visit(&mut self, cx: &mut Context<'_>, instruction: Instruction<'_>, place: Place) -> Check {
         let (op, shape) = (instruction.op(), instruction.op().shape());
-        let (form, ids_end) = Form::of(instruction.words(), shape);
+
         let mut outcome = Ok(());
-        if form.is_some_and(|form| self.passed[form.slot()] == form) {
+        if let Some(open) = self.open_ids(instruction, shape) {
             if shape.has_result_type() {
                 ids::check_result_type(cx, instruction);
             }
-            for at in shape.first_argument()..ids_end {
+            for at in open {
                 outcome = outcome.and(ids::check_use(cx, instruction, at, place));
             }
         } else if is_extended_with_ids(instruction) {
@@ -141,8 +144,9 @@ impl Scanner {
                 *bits |= 1 << (op.0 % 64);
                 let _ = availability::check_opcode(cx.site(instruction));
             }
+            let (form, open) = Form::of(instruction, shape).unzip();
             let is_repeatable;
-            (outcome, is_repeatable) = walk(cx, instruction, ids_end, place);
+            (outcome, is_repeatable) = walk(cx, instruction, open.unwrap_or_default(), place);
             if let Some(form) = form.filter(|_| is_repeatable) {
                 self.passed[form.slot()] = form;
             }
@@ -171,7 +175,12 @@ fn is_extended_with_ids(instruction: Instruction<'_>) -> bool {
 
 /// Checks every operand, and also says whether any instruction of the same form would pass.
 #[inline(never)]
-fn walk(cx: &mut Context<'_>, instruction: Instruction<'_>, tail: usize, place: Place) -> (Check, bool) {
+fn walk(
+    cx: &mut Context<'_>,
+    instruction: Instruction<'_>,
+    open: Range<usize>,
+    place: Place,
+) -> (Check, bool) {
     let (mut outcome, mut is_repeatable) = (Ok(()), true);
     let mut operands = instruction.operands();
     loop {
@@ -180,21 +189,28 @@ fn walk(cx: &mut Context<'_>, instruction: Instruction<'_>, tail: usize, place: 
             Ok(None) => return (outcome, is_repeatable),
             Err(error) => return (malformed(cx.site(instruction), error), false),
         };
+        let is_open = open.contains(&operand.at);
         match (operand.kind, operand.kind.category()) {
             (OperandKind::IdResult, _) => {}
             (OperandKind::IdResultType, _) => ids::check_result_type(cx, instruction),
             (_, Category::Id) => {
-                is_repeatable &= operand.at < tail;
+                is_repeatable &=
+                    is_open || cx.op_of(operand.id()) == Op::ExtInstImport && instruction.op() == Op::ExtInst;
                 outcome = outcome.and(ids::check_use(cx, instruction, operand.at, place));
+            }
+            _ if is_open => {
+                is_repeatable = false;
+                let _ = availability::check_operand(cx.site(instruction), operand);
             }
             (_, Category::Value | Category::Mask) => {
                 _ = availability::check_operand(cx.site(instruction), operand)
             }
             (OperandKind::LiteralContextDependentNumber, _) => {
-                is_repeatable = false;
-                outcome = outcome.and(check_number(cx.site(instruction), operand));
+                let at = cx.site(instruction);
+                outcome = outcome.and(check_number(at, operand));
+                is_repeatable &=
+                    at.op() == Op::Constant && outcome.is_ok() && at.result_ty().width.is_multiple_of(32);
             }
-            (OperandKind::LiteralExtInstInteger, _) => is_repeatable = false,
             _ => {}
         }
     }

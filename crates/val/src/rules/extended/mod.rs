@@ -61,8 +61,8 @@ fn printf(at: Site<'_>) -> Check {
 
 fn forward(at: Site<'_>) -> Check {
     require!(at, at.is_non_semantic(), FORWARD, "the set must be non-semantic, but {} is not", at.id(3));
-let refers_forward = at.ids_from(5).iter().any(|&id| at.cx.def(id).index() >= at.index());
-require!(at, refers_forward, FORWARD, "no operand is defined later, so this must be a plain OpExtInst");
+    let refers_forward = at.ids_from(5).iter().any(|&id| at.cx.def(id).index() >= at.index());
+    require!(at, refers_forward, FORWARD, "no operand is defined later, so this must be a plain OpExtInst");
     Ok(())
 }
 
