@@ -22,7 +22,8 @@ rules! {
     CAPABILITY = "image-capability": "Access to a storage image has the capabilities for its shape and format.";
     FORMAT = "image-format": "In Vulkan, an image's format suits its sampled type and its use.";
     PROCESSING = "image-processing": "Textures for QCOM image processing are decorated so, and used for nothing else.";
-    OPENCL = "opencl-image" extra: "Images and their use are as the OpenCL environment lists them.";
+    TILE = "tile-image-location": "In Vulkan, no two tile images of an entry point share a location.";
+    OPENCL =  "opencl-image" extra: "Images and their use are as the OpenCL environment lists them.";
 }
 
 #[rustfmt::skip]
@@ -67,7 +68,7 @@ pub static GROUP: Group = Group {
         ], processing::block_match),
         check(&[Op::SamplerImageAddressingModeNV], types::handle_width),
     ],
-    module: None,
+    module: Some(types::tile_locations),
 };
 
 const FORMAT_TYPE: Rule = FORMAT.vuid("StandaloneSpirv-Image-04965");

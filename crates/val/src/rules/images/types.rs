@@ -1,5 +1,7 @@
 //! Image types, and joining images with samplers.
 
+use rustc_hash::FxHashMap;
+
 use super::*;
 
 pub fn image(at: Site<'_>) -> Check {
@@ -136,6 +138,28 @@ fn check_use(user: Site<'_>, id: Id) -> Check {
 pub fn extract(at: Site<'_>) -> Check {
     at.signature(SAMPLED, &[declared(Op::TypeImage), declared(Op::TypeSampledImage).holding(&RESULT)])?;
     processing::check_ordinary_use(at, 3)
+}
+
+pub fn tile_locations(cx: &Context<'_>) {
+    if !cx.is_vulkan() || !cx.has(Capability::TileImageColorReadAccessEXT) {
+        return;
+    }
+    let rule = TILE.vuid("StandaloneSpirv-TileImageEXT-08723");
+    for entry in &cx.entry_points {
+        let mut owners = FxHashMap::default();
+        for &id in
+            entry.interface.iter().filter(|&&id| cx.type_of(id).points_into(&[StorageClass::TileImageEXT]))
+        {
+            if let Some(location) = cx.decorations.value(id, Decoration::Location)
+                && let Some(other) = owners.insert(location, id).filter(|&other| other != id)
+            {
+                let _ = cx.def(id).fail(
+                    rule,
+                    format_args!("{id} needs a location of its own, but shares {location} with {other}"),
+                );
+            }
+        }
+    }
 }
 
 pub fn handle_width(at: Site<'_>) -> Check {
