@@ -173,8 +173,8 @@ impl<'m> Context<'m> {
 
     /// Whether it is a structure that is decorated `Block` or `BufferBlock`.
     pub fn is_block(&self, ty: &Type) -> bool {
-        let marks_block = |kind| matches!(kind, Decoration::Block | Decoration::BufferBlock);
-        ty.holds(holds::BLOCK) && self.decorations.of(ty.id).any(|found| marks_block(found.kind))
+        let has = |kind| self.decorations.has(ty.id, kind);
+        ty.holds(holds::BLOCK) && (has(Decoration::Block) || has(Decoration::BufferBlock))
     }
 
     /// The module-scope variables.

@@ -62,6 +62,8 @@ pub mod holds {
     pub const OPEN_VECTOR: u32 = 1 << 28;
     /// A structure with a `BuiltIn` member.
     pub const BUILT_IN: u32 = 1 << 29;
+    /// A structure with an `Invariant` member.
+    pub const INVARIANT: u32 = 1 << 30;
 }
 
 /// A type, or [`Type::NONE`] where an id has or is none. Types are equal if their ids are.
@@ -220,6 +222,7 @@ impl Type {
             Decoration::ArrayStride | Decoration::ArrayStrideIdEXT => holds::LAYOUT,
             Decoration::MatrixStride | Decoration::RowMajor | Decoration::ColMajor => holds::LAYOUT,
             Decoration::BuiltIn => holds::BUILT_IN,
+            Decoration::Invariant => holds::INVARIANT,
             _ => 0,
         };
         if self.op == Op::TypeStruct || self.is_array() {

@@ -53,33 +53,39 @@ pub struct Decorations<'m> {
     spans: IdMap<[u32; 2]>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 struct Entry {
     target: Id,
     member: Option<u32>,
     instruction: u32,
+    /// Kept here so that a search reads no instructions.
+    kind: Decoration,
 }
+
+/// The kind of an entry that applies a group.
+const GROUP: Decoration = Decoration(u32::MAX);
 
 impl<'m> Decorations<'m> {
     /// Indexes the module's annotations.
     pub fn new(module: &'m Module<'m>) -> Self {
         let mut entries = Vec::with_capacity(64);
         for instruction in module.section(Section::Annotations) {
-            let mut add =
-                |target, member| entries.push(Entry { target, member, instruction: instruction.index() });
+            let mut add = |target, member, kind| {
+                entries.push(Entry { target, member, kind, instruction: instruction.index() })
+            };
             match (instruction.op(), AppliedDecoration::stated_by(instruction)) {
-                (_, Some(decoration)) => add(instruction.id(1), decoration.member),
+                (_, Some(decoration)) => add(instruction.id(1), decoration.member, decoration.kind),
                 (Op::GroupDecorate, _) => {
-                    instruction.ids_from(2).iter().for_each(|&target| add(target, None))
+                    instruction.ids_from(2).iter().for_each(|&target| add(target, None, GROUP))
                 }
                 (Op::GroupMemberDecorate, _) => {
                     let (pairs, _) = instruction.words_from(2).as_chunks();
-                    pairs.iter().for_each(|&[target, member]| add(Id(target), Some(member)));
+                    pairs.iter().for_each(|&[target, member]| add(Id(target), Some(member), GROUP));
                 }
                 _ => {}
             }
         }
-        entries.sort_unstable();
+        entries.sort_by_key(|entry| (entry.target, entry.member));
         let (mut spans, mut start) = (module.id_map([0; 2]), 0);
         for run in entries.chunk_by(|a, b| a.target == b.target) {
             spans[run[0].target] = [start, start + run.len() as u32];
@@ -111,10 +117,20 @@ impl<'m> Decorations<'m> {
         self.expand(self.entries_of(id))
     }
 
+    /// Each such decoration of `id`, and then of its members in order.
+    #[inline]
+    pub fn all(&self, id: Id, kind: Decoration) -> impl Iterator<Item = AppliedDecoration<'m>> + Clone {
+        self.expand_only(self.entries_of(id), kind)
+    }
+
     /// The first such decoration of `id`.
     #[inline]
     pub fn find(&self, id: Id, kind: Decoration) -> Option<AppliedDecoration<'m>> {
-        self.of(id).find(|decoration| decoration.kind == kind)
+        let mut own = self.entries_of(id).iter().take_while(|entry| entry.member.is_none());
+        if !own.any(|entry| entry.kind == kind || entry.kind == GROUP) {
+            return None;
+        }
+        self.expand_only(self.entries_at(id, None), kind).next()
     }
 
     /// Whether `id` has the decoration.
@@ -130,7 +146,7 @@ impl<'m> Decorations<'m> {
 
     /// The first such decoration of a member.
     pub fn find_on_member(&self, id: Id, member: u32, kind: Decoration) -> Option<AppliedDecoration<'m>> {
-        self.of_member(id, member).find(|decoration| decoration.kind == kind)
+        self.expand_only(self.entries_at(id, Some(member)), kind).next()
     }
 
     /// Whether a member has the decoration.
@@ -158,7 +174,12 @@ impl<'m> Decorations<'m> {
 
     #[inline]
     fn expand<'s>(&'s self, entries: &'s [Entry]) -> Expanded<'s, 'm> {
-        Expanded { decorations: self, entries: entries.iter(), group: [].iter(), member: None }
+        Expanded { decorations: self, entries: entries.iter(), group: [].iter(), member: None, only: None }
+    }
+
+    #[inline]
+    fn expand_only<'s>(&'s self, entries: &'s [Entry], kind: Decoration) -> Expanded<'s, 'm> {
+        Expanded { only: Some(kind), ..self.expand(entries) }
     }
 }
 
@@ -169,6 +190,7 @@ struct Expanded<'s, 'm> {
     entries: std::slice::Iter<'s, Entry>,
     group: std::slice::Iter<'s, Entry>,
     member: Option<u32>,
+    only: Option<Decoration>,
 }
 
 impl<'m> Iterator for Expanded<'_, 'm> {
@@ -176,12 +198,10 @@ impl<'m> Iterator for Expanded<'_, 'm> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<AppliedDecoration<'m>> {
-        if self.group.len() == 0 {
-            let instruction =
-                self.decorations.module.instruction(self.entries.as_slice().first()?.instruction);
-            if let Some(found) = AppliedDecoration::stated_by(instruction) {
-                self.entries.next();
-                return Some(found);
+        while self.group.len() == 0 && self.entries.as_slice().first()?.kind != GROUP {
+            let entry = self.entries.next()?;
+            if self.only.is_none_or(|only| only == entry.kind) {
+                return AppliedDecoration::stated_by(self.decorations.module.instruction(entry.instruction));
             }
         }
         self.next_of_group()
@@ -191,20 +211,23 @@ impl<'m> Iterator for Expanded<'_, 'm> {
 impl<'m> Expanded<'_, 'm> {
     #[cold]
     fn next_of_group(&mut self) -> Option<AppliedDecoration<'m>> {
-        let instruction_of = |entry: &Entry| self.decorations.module.instruction(entry.instruction);
         loop {
-            if let Some(found) =
-                self.group.find_map(|entry| AppliedDecoration::stated_by(instruction_of(entry)))
-            {
-                return Some(AppliedDecoration { member: self.member, ..found });
+            let in_group = self.group.next();
+            let entry = in_group.or_else(|| self.entries.next())?;
+            let instruction = self.decorations.module.instruction(entry.instruction);
+            match AppliedDecoration::stated_by(instruction) {
+                Some(found) if self.only.is_none_or(|only| only == found.kind) => {
+                    return Some(AppliedDecoration {
+                        member: in_group.map_or(found.member, |_| self.member),
+                        ..found
+                    });
+                }
+                None if in_group.is_none() => {
+                    self.group = self.decorations.entries_at(instruction.id(1), None).iter();
+                    self.member = entry.member;
+                }
+                _ => {}
             }
-            let entry = self.entries.next()?;
-            let instruction = instruction_of(entry);
-            if let Some(found) = AppliedDecoration::stated_by(instruction) {
-                return Some(found);
-            }
-            self.group = self.decorations.entries_at(instruction.id(1), None).iter();
-            self.member = entry.member;
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::builtin_table::{self as table, Demands, PerPrimitive};
 use super::decorations::Subject;
+use super::interfaces::{is_built_in_block, is_input_or_output};
 use super::prelude::*;
 use crate::context::EntryPoint;
 use crate::spec::{Decoration as D, ExecutionModel as Model, StorageClass as Storage};
@@ -28,12 +29,12 @@ pub fn built_ins_of(variable: Site<'_>) -> impl Iterator<Item = (Subject, BuiltI
 }
 
 fn declared_on<'c>(cx: &'c Context<'c>, id: Id) -> impl Iterator<Item = (Subject, BuiltIn)> + 'c {
-    let decorations = cx.decorations.with_members(id).filter(|decoration| decoration.kind == D::BuiltIn);
+    let decorations = cx.decorations.all(id, D::BuiltIn);
     decorations.map(move |decoration| (Subject(id, decoration.member), BuiltIn(decoration.value())))
 }
 
 fn module(cx: &Context<'_>) {
-    for ty in cx.types.iter().filter(|ty| ty.op == Op::TypeStruct && ty.holds(holds::BUILT_IN)) {
+    for ty in cx.types.iter().filter(|ty| is_built_in_block(ty)) {
         let _ = check_structure(cx.def(ty.id), ty);
     }
     if cx.env.is_opencl() {
@@ -61,7 +62,8 @@ fn module(cx: &Context<'_>) {
             declared_on(cx, structure.id).try_for_each(|found| check_storage(at, Storage(at.word(2)), found));
     }
     for entry in &cx.entry_points {
-        for variable in entry.variables.iter().map(|&id| cx.def(id)) {
+        let is_candidate = |&&id: &&Id| cx.type_of(id).storage.is_some_and(is_input_or_output);
+        for variable in entry.variables.iter().filter(is_candidate).map(|&id| cx.def(id)) {
             let _ = built_ins_of(variable).try_for_each(|found| check_use(variable, entry, found));
         }
     }
@@ -251,7 +253,7 @@ fn check_per_primitive(at: Site<'_>, subject: Subject, built_in: BuiltIn, vuids:
     );
     let is_placed = ty.op == Op::TypeArray || cx.decorations.has(subject.0, D::Block);
     require!(at, is_placed, rule, "{built_in} must be an array or in a Block, but {subject} is neither");
-    let is_marked = cx.decorations.with_members(subject.0).any(|found| found.kind == D::PerPrimitiveEXT);
+    let is_marked = cx.decorations.all(subject.0, D::PerPrimitiveEXT).next().is_some();
     require!(
         at,
         is_marked,

@@ -1,5 +1,7 @@
 //! The variables that an entry point lists and uses.
 
+use rustc_hash::FxHashSet;
+
 use super::builtins::built_ins_of;
 use super::locations::Locations;
 use super::prelude::*;
@@ -19,20 +21,13 @@ rules! {
 
 pub static GROUP: Group = Group { rules: RULES, rows: &[], module: Some(module) };
 
-/// The storage classes of which a Vulkan entry point has at most one variable.
-const VULKAN_SINGLES: [(Storage, Rule); 4] = [
-    (Storage::PushConstant, SINGLE.vuid("StandaloneSpirv-OpVariable-06673")),
-    (Storage::IncomingRayPayloadKHR, SINGLE.vuid("StandaloneSpirv-IncomingRayPayloadKHR-04700")),
-    (Storage::HitAttributeKHR, SINGLE.vuid("StandaloneSpirv-HitAttributeKHR-04702")),
-    (Storage::IncomingCallableDataKHR, SINGLE.vuid("StandaloneSpirv-IncomingCallableDataKHR-04706")),
-];
-
 pub fn is_input_or_output(storage: Storage) -> bool {
     matches!(storage, Storage::Input | Storage::Output)
 }
 
 fn module(cx: &Context<'_>) {
     let (mut listed, mut built_ins, mut locations) = (Vec::new(), Vec::new(), Locations::default());
+    let mut checked = FxHashSet::default();
     for entry in &cx.entry_points {
         let at = cx.site(entry.instruction);
         listed.clear();
@@ -44,8 +39,11 @@ fn module(cx: &Context<'_>) {
 
         let variables =
             listed.iter().map(|&(_, variable)| variable).filter(|it| it.variable_storage().is_some());
-        let _ = check_singles(at, entry, variables.clone());
-        let _ = check_work_group(at, variables.clone());
+        let _ = check_singles(at, entry, variables.clone()).and(check_work_group(at, variables.clone()));
+        // Entry points may share a large interface, which is then checked once.
+        if cx.entry_points.len() > 1 && !checked.insert((entry.model, entry.interface)) {
+            continue;
+        }
         built_ins.clear();
         locations.clear();
         let mut last = Id::NONE;
@@ -103,42 +101,47 @@ fn check_list(at: Site<'_>, entry: &EntryPoint<'_>, listed: &[(Id, Site<'_>)]) -
     Ok(())
 }
 
-fn at_most_one<'c>(at: Site<'_>, rule: Rule, what: &str, mut found: impl Iterator<Item = Site<'c>>) -> Check {
-    let (Some(first), Some(second)) = (found.next(), found.next()) else { return Ok(()) };
-    let (storage, first, second) = (Storage(first.word(3)), first.id(2), second.id(2));
+pub fn is_built_in_block(ty: &Type) -> bool {
+    ty.op == Op::TypeStruct && ty.holds(holds::BUILT_IN)
+}
+
+fn report_second(at: Site<'_>, rule: Rule, first: Id, second: Id) -> Check {
+    let storage = Storage(at.cx.def(first).word(3));
+    let what = if is_input_or_output(storage) { "block of built-ins" } else { "variable" };
     at.fail(
         rule,
         format_args!("an entry point has at most one {storage} {what}, but this has {first} and {second}"),
     )
 }
 
-fn check_singles<'c>(
-    at: Site<'c>,
-    entry: &EntryPoint<'_>,
-    listed: impl Iterator<Item = Site<'c>> + Clone,
-) -> Check {
-    let cx = at.cx;
-    let of = |storage: Storage| listed.clone().filter(move |variable| variable.word(3) == storage.0);
-    at_most_one(at, SINGLE, "variable", of(Storage::TaskPayloadWorkgroupEXT))?;
-    for storage in [Storage::Input, Storage::Output] {
-        let is_built_in = |ty: &Type| ty.op == Op::TypeStruct && ty.holds(holds::BUILT_IN);
-        at_most_one(
-            at,
-            SINGLE,
-            "block of built-ins",
-            of(storage).filter(|it| is_built_in(it.variable_type())),
-        )?;
+fn check_singles<'c>(at: Site<'c>, entry: &EntryPoint<'_>, listed: impl Iterator<Item = Site<'c>>) -> Check {
+    let (cx, mut firsts) = (at.cx, [None; 7]);
+    let counts_constants = cx.is_vulkan() && !cx.has(Capability::PushConstantBanksNV);
+    let vulkan = |place, vuid| (place, SINGLE.vuid(vuid));
+    for variable in listed {
+        let (place, rule) = match Storage(variable.word(3)) {
+            storage @ (Storage::Input | Storage::Output) if is_built_in_block(variable.variable_type()) => {
+                (usize::from(storage == Storage::Output), SINGLE)
+            }
+            Storage::TaskPayloadWorkgroupEXT => (2, SINGLE),
+            _ if !cx.is_vulkan() => continue,
+            Storage::PushConstant if counts_constants => vulkan(3, "StandaloneSpirv-OpVariable-06673"),
+            Storage::IncomingRayPayloadKHR => vulkan(4, "StandaloneSpirv-IncomingRayPayloadKHR-04700"),
+            Storage::HitAttributeKHR => vulkan(5, "StandaloneSpirv-HitAttributeKHR-04702"),
+            Storage::IncomingCallableDataKHR => vulkan(6, "StandaloneSpirv-IncomingCallableDataKHR-04706"),
+            _ => continue,
+        };
+        if let Some(first) = firsts[place].replace(variable.id(2)) {
+            report_second(at, rule, first, variable.id(2))?;
+        }
     }
-    if !cx.is_vulkan() {
-        return Ok(());
+    let mut used = entry.variables.iter().filter(|&&id| cx.type_of(id).points_into(&[Storage::PushConstant]));
+    match (used.next(), used.next()) {
+        (Some(&first), Some(&second)) if counts_constants => {
+            report_second(at, SINGLE.vuid("StandaloneSpirv-OpEntryPoint-06674"), first, second)
+        }
+        _ => Ok(()),
     }
-    let has_banks = cx.has(Capability::PushConstantBanksNV);
-    for &(storage, rule) in &VULKAN_SINGLES[usize::from(has_banks)..] {
-        at_most_one(at, rule, "variable", of(storage))?;
-    }
-    let used = entry.variables.iter().filter(|&&id| cx.type_of(id).points_into(&[Storage::PushConstant]));
-    let used = used.map(|&id| cx.def(id)).filter(|_| !has_banks);
-    at_most_one(at, SINGLE.vuid("StandaloneSpirv-OpEntryPoint-06674"), "variable", used)
 }
 
 fn check_work_group<'c>(at: Site<'c>, listed: impl Iterator<Item = Site<'c>> + Clone) -> Check {
@@ -177,8 +180,10 @@ fn check_work_group<'c>(at: Site<'c>, listed: impl Iterator<Item = Site<'c>> + C
 
 fn check_offsets(at: Site<'_>) -> Check {
     let (cx, id, data) = (at.cx, at.id(2), at.variable_type());
+    // The memory between NV task and mesh shaders has offsets.
     if !data.holds(holds::LAYOUT)
-        || !cx.decorations.with_members(data.id).any(|found| found.kind == D::Offset)
+        || cx.has(Capability::MeshShadingNV)
+        || cx.decorations.all(data.id, D::Offset).next().is_none()
     {
         return Ok(());
     }

@@ -3,6 +3,7 @@
 use spirvkit_core::limits::MAX_CHECKED_LOCATIONS;
 
 use super::decorations::Subject;
+use super::interfaces::is_built_in_block;
 use super::prelude::*;
 use crate::spec::{Decoration as D, ExecutionModel as Model, StorageClass as Storage};
 
@@ -90,7 +91,7 @@ impl Locations {
         let data = at.variable_type();
         let data = if is_arrayed && data.is_array() { cx.element(data) } else { data };
         match location {
-            _ if data.op == Op::TypeStruct && data.holds(holds::BUILT_IN) => {
+            _ if is_built_in_block(data) => {
                 let rule = MISSING.vuid("StandaloneSpirv-Location-04919");
                 require!(at, cx.is_block(data), rule, "{} holds built-ins, so it must be a Block", data.id);
                 Ok(())
@@ -201,7 +202,7 @@ impl Locations {
 
     fn count_members(&mut self, at: Site<'_>, ty: &Type) -> Check<u32> {
         let cx = at.cx;
-        if let Some(placed) = cx.decorations.with_members(ty.id).find(|found| found.kind == D::Location) {
+        if let Some(placed) = cx.decorations.all(ty.id, D::Location).next() {
             let (rule, subject) =
                 (MEMBER.vuid("StandaloneSpirv-Location-04918"), Subject(ty.id, placed.member));
             at.fail(

@@ -300,8 +300,8 @@ fn vulkan(at: Site<'_>, storage: S, data: &Type) -> Check {
         tile_attachment(at, single)?;
     }
     if !matches!(storage, S::Input | S::Output) {
-        let mut decorations = cx.decorations.of(id).chain(cx.decorations.with_members(data.id));
-        let is_invariant = decorations.any(|found| found.kind == Decoration::Invariant);
+        let is_marked = |id| cx.decorations.all(id, Decoration::Invariant).next().is_some();
+        let is_invariant = is_marked(id) || data.holds(holds::INVARIANT) && is_marked(data.id);
         require!(
             at,
             !is_invariant,
