@@ -8,7 +8,7 @@ use crate::context::EntryPoint;
 use crate::spec::{Decoration as D, ExecutionModel as Model, StorageClass as Storage};
 
 rules! {
-    STRUCTURE = "built-in-structure": "A structure has only built-ins or none, and then is in no other structure.";
+    STRUCTURE = "built-in-structure": "A structure with built-ins is a Block, has nothing else, and is in no other.";
     FORM = "built-in-form": "In Vulkan, a built-in exists, and is a variable, a member or a constant as it must be.";
     TYPE = "built-in-type": "In Vulkan, a built-in has its type.";
     STORAGE = "built-in-storage": "In Vulkan, a built-in is an input or an output as its stage has it.";

@@ -49,7 +49,7 @@ fn module(cx: &Context<'_>) {
         let mut last = Id::NONE;
         for variable in variables.filter(|variable| is_input_or_output(Storage(variable.word(3)))) {
             let is_repeat = std::mem::replace(&mut last, variable.id(2)) == variable.id(2);
-            if check_offsets(variable).is_ok()
+            if check_members(variable).is_ok()
                 && cx.is_vulkan()
                 && check_built_ins(variable, &mut built_ins).is_ok()
                 && !is_repeat
@@ -178,8 +178,19 @@ fn check_work_group<'c>(at: Site<'c>, listed: impl Iterator<Item = Site<'c>> + C
     }
 }
 
-fn check_offsets(at: Site<'_>) -> Check {
+fn check_members(at: Site<'_>) -> Check {
     let (cx, id, data) = (at.cx, at.id(2), at.variable_type());
+    if data.op != Op::TypeStruct {
+        return Ok(());
+    }
+    let rule = super::builtins::STRUCTURE.vuid("StandaloneSpirv-Location-04919");
+    require!(
+        at,
+        !is_built_in_block(data) || cx.is_block(data),
+        rule,
+        "{} has built-ins, so it must be a Block",
+        data.id
+    );
     // The memory between NV task and mesh shaders has offsets.
     if !data.holds(holds::LAYOUT)
         || cx.has(Capability::MeshShadingNV)
@@ -233,13 +244,13 @@ fn check_type(at: Site<'_>) -> Check {
 fn check_built_ins(at: Site<'_>, earlier: &mut Vec<(Storage, BuiltIn)>) -> Check {
     let (cx, id, storage) = (at.cx, at.id(2), Storage(at.word(3)));
     for (subject, built_in) in built_ins_of(at) {
-        if subject.1.is_none() {
+        if subject.1.is_none() || !at.variable_type().is_array() {
             let placed = cx.decorations.of(id).find(|found| matches!(found.kind, D::Location | D::Component));
             if let Some(kind) = placed.map(|placed| placed.kind) {
                 let rule = BUILT_IN.vuid("StandaloneSpirv-Location-04915");
-                at.fail(rule, format_args!("{id} is the built-in {built_in}, so it can have no {kind}"))?;
+                at.fail(rule, format_args!("{id} holds the built-in {built_in}, so it can have no {kind}"))?;
             }
-        } else if at.variable_type().is_array() && built_in != BuiltIn::CullPrimitiveEXT {
+        } else if built_in != BuiltIn::CullPrimitiveEXT {
             continue;
         }
         if earlier.contains(&(storage, built_in)) {

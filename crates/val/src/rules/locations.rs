@@ -91,11 +91,7 @@ impl Locations {
         let data = at.variable_type();
         let data = if is_arrayed && data.is_array() { cx.element(data) } else { data };
         match location {
-            _ if is_built_in_block(data) => {
-                let rule = MISSING.vuid("StandaloneSpirv-Location-04919");
-                require!(at, cx.is_block(data), rule, "{} holds built-ins, so it must be a Block", data.id);
-                Ok(())
-            }
+            _ if is_built_in_block(data) => Ok(()),
             Some(location) => self.take(at, Subject(id, None), data, space, [location, component]),
             None if cx.decorations.has(data.id, D::Block) => self.assign_members(at, data, space),
             None => {

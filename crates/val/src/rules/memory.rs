@@ -69,7 +69,7 @@ fn load(at: Site<'_>) -> Check {
     );
     let is_sized = !result.holds(holds::RUNTIME_ARRAY) || cx.options.before_hlsl_legalization;
     require!(at, is_sized, TYPES, "{result} holds a runtime array, and cannot be loaded");
-    if pointer.storage == Some(S::Output) && cx.is_vulkan() {
+    if pointer.storage == Some(S::Output) {
         at.limit(&NOT_IN_MESH);
     }
     check_access(at, 4, Access::read(pointer), result)

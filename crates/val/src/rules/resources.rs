@@ -38,7 +38,10 @@ fn check_variable(at: Site<'_>) -> Check {
     let (cx, id, storage, data) = (at.cx, at.id(2), Storage(at.word(3)), at.variable_type());
 
     let single = if data.is_array() { cx.element(data) } else { data };
+    // spirv-val is content with a block further in.
+    let is_excused = cx.options.compat && single.holds(holds::BLOCK) && !cx.is_block(single);
     match storage {
+        Storage::Uniform | Storage::StorageBuffer | Storage::PushConstant if is_excused => {}
         Storage::Uniform if single.op == Op::TypeStruct => {
             let rule = BLOCK.vuid("StandaloneSpirv-Uniform-06676");
             require!(at, cx.is_block(single), rule, "{} must be decorated Block or BufferBlock", single.id);

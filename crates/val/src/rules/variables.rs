@@ -174,7 +174,9 @@ fn contents(at: Site<'_>, storage: S, data: &Type) -> Check {
         CONTENTS,
         "the cooperative type in {data} cannot be in {storage} storage"
     );
-    let is_logical = cx.addressing == AddressingModel::Logical && !cx.options.relaxes_logical_pointers();
+    let is_logical =
+        matches!(cx.addressing, AddressingModel::Logical | AddressingModel::PhysicalStorageBuffer64)
+            && !cx.options.relaxes_logical_pointers();
     if is_logical && data.holds(holds::LOGICAL_POINTER) {
         let fixed = find_within(
             cx,
