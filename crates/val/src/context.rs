@@ -294,7 +294,6 @@ impl<'c> Site<'c> {
 
     /// The type of what this variable holds.
     #[inline]
-    #[inline]
     pub fn variable_type(self) -> &'c Type {
         self.cx.ty(if self.op() == Op::UntypedVariableKHR { self.id(4) } else { self.result_ty().element })
     }
