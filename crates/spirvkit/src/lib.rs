@@ -3,6 +3,9 @@
 //! [`Module`] reads and writes binaries, and [`spec`] is the grammar. Each heavier part is a module
 //! behind the cargo feature of the same name.
 
+#[cfg(feature = "cli")]
+pub mod cli;
+
 pub use spirvkit_core::*;
 #[cfg(feature = "llvm")]
 pub use spirvkit_llvm as llvm;

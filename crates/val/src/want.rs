@@ -99,10 +99,6 @@ impl Want {
         self.forms(self.forms | form::VECTOR)
     }
 
-    pub const fn or_cooperative_matrix(self) -> Self {
-        self.forms(self.forms | form::COOPERATIVE_MATRIX)
-    }
-
     /// `widths` is a width, or several joined by `|`.
     pub const fn bits(self, widths: u8) -> Self {
         Self { widths, ..self }

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use spirvkit::Environment;
-use spirvkit::text::{self, AssembleOptions};
+use crate::Environment;
+use crate::text::{self, AssembleOptions};
 
-use crate::failure::{Failure, Outcome};
-use crate::files;
-use crate::input::bad_text;
+use crate::cli::failure::{Failure, Outcome};
+use crate::cli::files;
+use crate::cli::input::bad_text;
 
 #[derive(clap::Args)]
 #[command(version, args_override_self = true)]

@@ -2,18 +2,19 @@
 
 use std::path::PathBuf;
 
-use spirvkit::reflect::{control_flow_dot, functions_named};
-use spirvkit::text::Printer;
-use spirvkit::{Environment, Function};
+use crate::reflect::{control_flow_dot, functions_named};
+use crate::text::Printer;
+use crate::{Environment, Function};
 
-use crate::failure::{Failure, Outcome, shown};
-use crate::files;
-use crate::input::Input;
+use crate::cli::failure::{Failure, Outcome, shown};
+use crate::cli::files;
+use crate::cli::input::Input;
 
 #[derive(clap::Args)]
 #[command(version, args_override_self = true)]
 pub struct Arguments {
     /// The module, or - for standard input
+    #[arg(default_value = "-")]
     file: PathBuf,
     /// Draw only this function: an entry point, an export, a debug name, or an id such as %12
     #[arg(long, value_name = "NAME")]

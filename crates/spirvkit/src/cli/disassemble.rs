@@ -3,12 +3,12 @@
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use spirvkit::text::{DisassembleOptions, Disassembler};
-use spirvkit::{Environment, Module, ReadError, words_from_bytes};
+use crate::text::{DisassembleOptions, Disassembler};
+use crate::{Environment, Module, ReadError, words_from_bytes};
 
-use crate::failure::{Failure, Outcome, shown, tell};
-use crate::files;
-use crate::input::Input;
+use crate::cli::failure::{Failure, Outcome, shown, tell};
+use crate::cli::files;
+use crate::cli::input::Input;
 
 #[derive(clap::Args)]
 #[command(version, args_override_self = true)]

@@ -3,7 +3,6 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
-use std::process::ExitCode;
 
 pub type Outcome<T = ()> = Result<T, Failure>;
 
@@ -15,6 +14,8 @@ pub enum Failure {
     Reported,
     /// Wrong usage, or I/O failed: exit 2.
     Usage(String),
+    /// The arguments could not be parsed: exit 2. Asking for help or the version also ends here.
+    Arguments(clap::Error),
     /// Whoever read the output has seen enough: exit 0, quietly.
     ClosedPipe,
 }
@@ -32,15 +33,20 @@ impl Failure {
         }
     }
 
-    pub fn report(&self) -> ExitCode {
-        if let Self::Invalid(message) | Self::Usage(message) = self {
-            tell(format_args!("error: {message}"));
+    pub fn report(&self) {
+        match self {
+            Self::Invalid(message) | Self::Usage(message) => tell(format_args!("error: {message}")),
+            Self::Arguments(error) => drop(error.print()),
+            Self::Reported | Self::ClosedPipe => {}
         }
-        ExitCode::from(match self {
-            Self::ClosedPipe => 0,
-            Self::Invalid(_) | Self::Reported => 1,
-            Self::Usage(_) => 2,
-        })
+    }
+
+    pub fn is_success(&self) -> bool {
+        matches!(self, Self::ClosedPipe) || matches!(self, Self::Arguments(error) if !error.use_stderr())
+    }
+
+    pub fn is_invalid_input(&self) -> bool {
+        matches!(self, Self::Invalid(_) | Self::Reported)
     }
 }
 
@@ -51,5 +57,5 @@ pub fn tell(message: impl Display) {
 
 /// A path for a message, with control characters escaped.
 pub fn shown(path: &Path) -> String {
-    spirvkit::printable(&path.to_string_lossy()).into_owned()
+    crate::printable(&path.to_string_lossy()).into_owned()
 }

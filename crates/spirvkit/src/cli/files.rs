@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use memmap2::MmapMut;
 
-use crate::failure::{Failure, Outcome};
+use crate::cli::failure::{Failure, Outcome};
 
 pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"

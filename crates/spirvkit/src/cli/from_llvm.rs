@@ -2,15 +2,16 @@
 
 use std::path::PathBuf;
 
-use spirvkit::llvm::{ExtensionChoices, FromLlvmOptions, from_llvm};
-use spirvkit::spec::Version;
+use crate::llvm::{ExtensionChoices, FromLlvmOptions, from_llvm};
+use crate::spec::Version;
 
-use crate::failure::{Failure, Outcome, shown, tell};
-use crate::files;
+use crate::cli::failure::{Failure, Outcome, shown, tell};
+use crate::cli::files;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Bitcode of LLVM 15 to 22 for spir, spir64, spirv32 or spirv64, or `-`
+    #[arg(default_value = "-")]
     input: PathBuf,
     /// Where to write the module [default: the input with the ending .spv]
     #[arg(short, long, value_name = "FILE")]

@@ -3,13 +3,13 @@
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use spirvkit::Environment;
-use spirvkit::reflect::{ReflectError, Reflection, Specialization};
+use crate::Environment;
+use crate::reflect::{ReflectError, Reflection, Specialization};
 
-use crate::failure::{Failure, Outcome};
-use crate::files;
-use crate::format::Format;
-use crate::input::Input;
+use crate::cli::failure::{Failure, Outcome};
+use crate::cli::files;
+use crate::cli::format::Format;
+use crate::cli::input::Input;
 
 #[derive(clap::Args)]
 #[command(version, args_override_self = true)]

@@ -4,11 +4,11 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use spirvkit::text::{self, AssembleOptions, Errors, SourceMap};
-use spirvkit::{Environment, Module, words_from_bytes};
+use crate::text::{self, AssembleOptions, Errors, SourceMap};
+use crate::{Environment, Module, words_from_bytes};
 
-use crate::failure::{Failure, Outcome, shown};
-use crate::files::{self, Contents};
+use crate::cli::failure::{Failure, Outcome, shown};
+use crate::cli::files::{self, Contents};
 
 pub struct Input {
     pub path: PathBuf,

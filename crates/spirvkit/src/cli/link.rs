@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use spirvkit::opt::{self, LinkInput, LinkOptions};
-use spirvkit::{Environment, Module, val};
+use crate::opt::{self, LinkInput, LinkOptions};
+use crate::{Environment, Module, val};
 
-use crate::failure::{Failure, Outcome, shown};
-use crate::files;
-use crate::input::Input;
-use crate::validate::tell_report;
+use crate::cli::failure::{Failure, Outcome, shown};
+use crate::cli::files;
+use crate::cli::input::Input;
+use crate::cli::validate::tell_report;
 
 #[derive(clap::Args)]
 #[command(args_override_self = true)]

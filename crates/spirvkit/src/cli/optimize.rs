@@ -4,18 +4,18 @@ use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use crate::opt::{self, Optimizer, Options, Step};
+use crate::text::{self, DisassembleOptions};
+use crate::{Environment, Module, printable, val};
 use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, Parser};
-use spirvkit::opt::{self, Optimizer, Options, Step};
-use spirvkit::text::{self, DisassembleOptions};
-use spirvkit::{Environment, Module, printable, val};
 
-use crate::failure::{Failure, Outcome, shown, tell};
-use crate::files;
-use crate::input::Input;
-use crate::passes::{self, Passes};
-use crate::validate::tell_report;
-use crate::validator_flags::ValidatorFlags;
+use crate::cli::failure::{Failure, Outcome, shown, tell};
+use crate::cli::files;
+use crate::cli::input::Input;
+use crate::cli::passes::{self, Passes};
+use crate::cli::validate::tell_report;
+use crate::cli::validator_flags::ValidatorFlags;
 
 /// Passes are taken out by hand: their order matters, and `-O`, `-Os` and `-Oconfig` are no short flags.
 #[derive(clap::Args)]
@@ -78,12 +78,12 @@ impl Arguments {
         }
         match Settings::try_parse_from(others) {
             Ok(settings) => settings.run(&passes),
-            Err(error) => explain(&error),
+            Err(error) => explain(error),
         }
     }
 }
 
-fn explain(error: &clap::Error) -> Outcome {
+fn explain(error: clap::Error) -> Outcome {
     match (error.kind(), error.get(ContextKind::InvalidArg)) {
         (ErrorKind::DisplayHelp, _) => {
             let help = Settings::command().after_help(passes::help()).render_help();
@@ -95,7 +95,7 @@ fn explain(error: &clap::Error) -> Outcome {
                 printable(&flag.to_string())
             )))
         }
-        _ => error.exit(),
+        _ => Err(Failure::Arguments(error)),
     }
 }
 

@@ -1,6 +1,6 @@
 //! The flags of `spirvkit opt` that select passes, which run in the order given.
 
-use spirvkit::opt::{Specialization, Step};
+use crate::opt::{Specialization, Step};
 
 /// A pass, the flags of spirv-opt that it covers, and what it does.
 const PASSES: &[(Step, &[&str], &str)] = &[

@@ -3,15 +3,15 @@
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
-use spirvkit::llvm::{BuiltinStyle, Specialization, ToLlvmOptions, bitcode, to_llvm};
-use spirvkit::spec::ExtInstSet;
-use spirvkit::val::{self, Report, Rule};
-use spirvkit::{Instruction, Module};
+use crate::llvm::{BuiltinStyle, Specialization, ToLlvmOptions, bitcode, to_llvm};
+use crate::spec::ExtInstSet;
+use crate::val::{self, Report, Rule};
+use crate::{Instruction, Module};
 
-use crate::failure::{Failure, Outcome};
-use crate::files;
-use crate::input::Input;
-use crate::validate::tell_report;
+use crate::cli::failure::{Failure, Outcome};
+use crate::cli::files;
+use crate::cli::input::Input;
+use crate::cli::validate::tell_report;
 
 /// The rules that compilers break, and that the translation either does not rely on or checks itself.
 const TOLERATED: [&str; 8] = [
@@ -31,6 +31,7 @@ const PARALLEL_WORDS: usize = 1 << 15;
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A Kernel module, as a binary or as text, or `-`
+    #[arg(default_value = "-")]
     input: PathBuf,
     /// Where to write: text if the name ends in .ll, else bitcode [default: the input with the ending .bc]
     #[arg(short, long, value_name = "FILE")]

@@ -3,18 +3,18 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
+use crate::text::{self, AssembleOptions};
+use crate::val::{self, Diagnostic, Options, Report};
+use crate::{Module, ReadError};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 use serde_json::{Value, json};
-use spirvkit::text::{self, AssembleOptions};
-use spirvkit::val::{self, Diagnostic, Options, Report};
-use spirvkit::{Module, ReadError};
 
-use crate::failure::{Failure, Outcome, shown, tell};
-use crate::files;
-use crate::format::Format;
-use crate::input::{Input, bad_text};
-use crate::validator_flags::ValidatorFlags;
+use crate::cli::failure::{Failure, Outcome, shown, tell};
+use crate::cli::files;
+use crate::cli::format::Format;
+use crate::cli::input::{Input, bad_text};
+use crate::cli::validator_flags::ValidatorFlags;
 
 #[derive(clap::Args)]
 #[command(args_override_self = true)]
@@ -24,7 +24,7 @@ pub struct Arguments {
     paths: Vec<PathBuf>,
     /// The environment whose rules apply, such as spv1.6, vulkan1.3 or opencl2.2
     #[arg(long, value_name = "ENV")]
-    target_env: Option<spirvkit::Environment>,
+    target_env: Option<crate::Environment>,
     /// Apply exactly spirv-val's rules
     #[arg(long)]
     compat: bool,
@@ -34,7 +34,7 @@ pub struct Arguments {
     /// Also validate with this specialisation constant's value, and the others at their defaults
     #[cfg(feature = "opt")]
     #[arg(long, value_name = "ID=VALUE")]
-    spec: Vec<spirvkit::opt::Specialization>,
+    spec: Vec<crate::opt::Specialization>,
     /// Print every rule, and validate nothing
     #[arg(long)]
     list_rules: bool,
@@ -158,7 +158,7 @@ impl Arguments {
     /// Validates a valid module as a pipeline with the values of `--spec` would have it.
     #[cfg(feature = "opt")]
     fn check_specialized(&self, path: &Path, module: Module<'_>, options: &Options) -> Result<(), Problem> {
-        use spirvkit::opt::{self, Optimizer, Step};
+        use crate::opt::{self, Optimizer, Step};
         if self.spec.is_empty() {
             return Ok(());
         }
@@ -167,7 +167,7 @@ impl Arguments {
         let optimizer = steps.into_iter().fold(Optimizer::new(opt::Options::default()), Optimizer::then);
         let module = optimizer
             .run(module)
-            .map_err(|error| Problem::Unreadable(crate::optimize::failure(path, &error)))?;
+            .map_err(|error| Problem::Unreadable(crate::cli::optimize::failure(path, &error)))?;
         val::validate(&module, options).map_err(Problem::Rules)
     }
 }
@@ -175,9 +175,9 @@ impl Arguments {
 impl Problem {
     fn tell(&self, path: &Path) {
         match self {
-            Self::Unreadable(failure) => drop(failure.report()),
-            Self::Text(errors) => drop(bad_text(path, errors).report()),
-            Self::Binary(error) => drop(Failure::invalid(path, error).report()),
+            Self::Unreadable(failure) => failure.report(),
+            Self::Text(errors) => bad_text(path, errors).report(),
+            Self::Binary(error) => Failure::invalid(path, error).report(),
             Self::Rules(report) => tell_report(path, report),
         }
     }

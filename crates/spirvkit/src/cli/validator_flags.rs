@@ -1,7 +1,7 @@
 //! The limits and relaxations that every command which validates takes.
 
-use spirvkit::Environment;
-use spirvkit::val::{DescriptorLayout, Limits, Options};
+use crate::Environment;
+use crate::val::{DescriptorLayout, Limits, Options};
 
 /// Declares the flags, each named after its field of [`Options`] or [`Limits`].
 macro_rules! validator_flags {

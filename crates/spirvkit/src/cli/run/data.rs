@@ -5,12 +5,12 @@ use std::fmt;
 use std::io::Read;
 use std::path::Path;
 
-use spirvkit::printable;
-use spirvkit::run::{Argument, Kernel, ParameterKind, Scalar};
+use crate::printable;
+use crate::run::{Argument, Kernel, ParameterKind, Scalar};
 
 use super::targets::Target;
-use crate::failure::{Failure, Outcome};
-use crate::files;
+use crate::cli::failure::{Failure, Outcome};
+use crate::cli::files;
 
 /// A type of number: `u8` to `f64`.
 #[derive(Clone, Copy)]

@@ -9,18 +9,18 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use crate::Module;
+use crate::run::{Checks, Dispatch, Error, Kernel, Options, Report, Specialization};
+use crate::val;
 use data::Data;
 use indicatif::{ProgressBar, ProgressStyle};
-use spirvkit::Module;
-use spirvkit::run::{Checks, Dispatch, Error, Kernel, Options, Report, Specialization};
-use spirvkit::val;
 use targets::Assignment;
 
-use crate::failure::{Failure, Outcome};
-use crate::files;
-use crate::format::Format;
-use crate::input::Input;
-use crate::validate::tell_report;
+use crate::cli::failure::{Failure, Outcome};
+use crate::cli::files;
+use crate::cli::format::Format;
+use crate::cli::input::Input;
+use crate::cli::validate::tell_report;
 
 const SPECS: &str = "\
 A SPEC is one of:
@@ -163,7 +163,7 @@ impl Arguments {
         let module = match input.bytes[..] {
             #[cfg(feature = "llvm")]
             [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => {
-                let translation = spirvkit::llvm::from_llvm(&input.bytes, &Default::default());
+                let translation = crate::llvm::from_llvm(&input.bytes, &Default::default());
                 let words = translation.map_err(|error| Failure::invalid(&self.file, error))?.words;
                 Module::from_words(words).map_err(|error| Failure::invalid(&self.file, error))?
             }
@@ -190,7 +190,7 @@ impl Arguments {
         }
         let mut arguments = self.arguments.iter();
         specs.iter_mut().filter(|spec| spec.is_none()).for_each(|spec| *spec = arguments.next());
-        let is_missing = |(spec, parameter): (&Option<_>, &spirvkit::run::Parameter)| {
+        let is_missing = |(spec, parameter): (&Option<_>, &crate::run::Parameter)| {
             spec.is_none() && !parameter.is_optional
         };
         let problem = match specs.iter().zip(kernel.parameters()).position(is_missing) {

@@ -2,15 +2,15 @@
 
 use std::time::Duration;
 
+use crate::Module;
+use crate::run::{Finding, Kernel, Location, Report};
+use crate::text::Printer;
 use serde_json::{Value, json};
-use spirvkit::Module;
-use spirvkit::run::{Finding, Kernel, Location, Report};
-use spirvkit::text::Printer;
 
 use super::data::{Buffer, Data};
-use crate::failure::{Outcome, shown, tell};
-use crate::files;
-use crate::input::Input;
+use crate::cli::failure::{Outcome, shown, tell};
+use crate::cli::files;
+use crate::cli::input::Input;
 
 /// A longer buffer shows only its ends.
 const SHOWN_ELEMENTS: usize = 32;

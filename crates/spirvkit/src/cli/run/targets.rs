@@ -3,11 +3,11 @@
 use std::fmt;
 use std::str::FromStr;
 
-use spirvkit::printable;
-use spirvkit::run::{Kernel, Parameter};
+use crate::printable;
+use crate::run::{Kernel, Parameter};
 
 use super::data::Data;
-use crate::failure::{Failure, Outcome};
+use crate::cli::failure::{Failure, Outcome};
 
 /// `TARGET=VALUE`
 #[derive(Clone)]

@@ -4,6 +4,7 @@ mod assemble;
 #[cfg(feature = "reflect")]
 mod cfg;
 mod disassemble;
+mod drop_in;
 mod failure;
 mod files;
 #[cfg(any(feature = "reflect", feature = "val"))]
@@ -15,12 +16,14 @@ mod info;
 mod input;
 #[cfg(feature = "opt")]
 mod link;
+mod manuals;
 #[cfg(feature = "opt")]
 mod optimize;
 #[cfg(feature = "opt")]
 mod passes;
 #[cfg(feature = "run")]
 mod run;
+mod shims;
 #[cfg(feature = "llvm")]
 mod to_llvm;
 #[cfg(feature = "val")]
@@ -28,15 +31,17 @@ mod validate;
 #[cfg(feature = "val")]
 mod validator_flags;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use failure::Outcome;
+use drop_in::DropIn;
+use failure::{Failure, Outcome};
 
 /// The SPIR-V toolchain in one program.
 #[derive(Parser)]
-#[command(name = "spirvkit", version)]
+#[command(name = "spirvkit", version, propagate_version = true)]
 struct Program {
     #[command(subcommand)]
     command: Command,
@@ -72,11 +77,27 @@ enum Command {
     /// Translate a Kernel module to LLVM bitcode or text
     #[cfg(feature = "llvm")]
     ToLlvm(to_llvm::Arguments),
+    /// Make links that stand in for spirv-as, spirv-val, llvm-spirv and the others
+    Shims(shims::Arguments),
+    /// Print a script that completes spirvkit's arguments
+    Completions {
+        /// The shell to complete in
+        shell: clap_complete::Shell,
+    },
+    /// Write the man pages
+    Man {
+        /// The folder for them, such as ~/.local/share/man/man1
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
 }
 
 impl Command {
-    fn run(self) -> Outcome {
+    fn run(self, called: &Path) -> Outcome {
         match self {
+            Self::Shims(arguments) => arguments.run(called),
+            Self::Completions { shell } => manuals::completions(shell, Program::command()),
+            Self::Man { folder } => manuals::man_pages(&folder, Program::command()),
             Self::As(arguments) => arguments.run(),
             Self::Dis(arguments) => arguments.run(),
             #[cfg(feature = "run")]
@@ -99,6 +120,31 @@ impl Command {
     }
 }
 
-fn main() -> ExitCode {
-    Program::parse().command.run().map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)
+/// Runs the program in this process, and gives its exit status.
+///
+/// The first argument is the name that it was called by, which can make it stand in for another.
+pub fn main(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
+    let mut arguments: Vec<OsString> = arguments.into_iter().map(Into::into).collect();
+    let called = PathBuf::from(arguments.first().cloned().unwrap_or_default());
+    let drop_in = DropIn::called(called.as_os_str());
+    if let Some(drop_in) = drop_in {
+        arguments = drop_in.translate(arguments.split_off(1));
+    }
+    let outcome = match drop_in {
+        Some(drop_in) if arguments.iter().any(|argument| argument == "--version") => {
+            let version = format!("spirvkit {}, as {}\n", env!("CARGO_PKG_VERSION"), drop_in.name);
+            files::write("-".as_ref(), version.as_bytes())
+        }
+        _ => Program::try_parse_from(arguments)
+            .map_err(Failure::Arguments)
+            .and_then(|program| program.command.run(&called)),
+    };
+    let Err(failure) = outcome else { return 0 };
+    failure.report();
+    match (failure.is_invalid_input(), drop_in) {
+        _ if failure.is_success() => 0,
+        (true, Some(drop_in)) => drop_in.invalid_status,
+        (false, None) => 2,
+        _ => 1,
+    }
 }

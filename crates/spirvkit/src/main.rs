@@ -1,0 +1,5 @@
+//! The `spirvkit` program.
+
+fn main() -> std::process::ExitCode {
+    spirvkit::cli::main(std::env::args_os()).into()
+}
