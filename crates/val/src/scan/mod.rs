@@ -105,7 +105,6 @@ fn check_header(cx: &Context<'_>) -> Check {
 }
 
 /// For each function, the module-scope variables that it names and the functions that it calls.
-
 fn references_by_function(cx: &Context<'_>) -> (Lists<Id>, Lists<u32>) {
     let module = cx.module;
     let (mut variables, mut callees) = (Lists::default(), Lists::default());
