@@ -101,3 +101,12 @@ pub const MAX_EXPANDED_MEMBERS: u64 = 1 << 24;
 
 /// The most casts and access chains that are looked through to find what a pointer is derived from.
 pub const MAX_POINTER_STEPS: usize = 64;
+
+/// The most members of a structure that every consumer takes (section 2.17).
+pub const UNIVERSAL_STRUCT_MEMBERS: u32 = 16_383;
+
+/// The most cases of an `OpSwitch` that every consumer takes (section 2.17).
+pub const UNIVERSAL_SWITCH_CASES: u32 = 16_383;
+
+/// The most parameters of a function that every consumer takes (section 2.17).
+pub const UNIVERSAL_PARAMETERS: u32 = 255;

@@ -88,12 +88,12 @@ pub struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         Self {
-            struct_members: 16_383,
+            struct_members: limits::UNIVERSAL_STRUCT_MEMBERS,
             struct_depth: 255,
             local_variables: 524_287,
             global_variables: 65_535,
-            switch_branches: 16_383,
-            function_args: 255,
+            switch_branches: limits::UNIVERSAL_SWITCH_CASES,
+            function_args: limits::UNIVERSAL_PARAMETERS,
             control_flow_nesting_depth: 1023,
             access_chain_indexes: 255,
             id_bound: limits::UNIVERSAL_ID_BOUND,

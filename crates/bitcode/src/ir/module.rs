@@ -111,9 +111,23 @@ impl Module {
     #[inline]
     pub fn indexed_type(&self, source: TypeId, indices: List<Value>) -> Option<TypeId> {
         self[indices].iter().skip(1).try_fold(source, |ty, &index| match &self[ty] {
-            structure @ Type::Struct { .. } => structure.member(self.bits_of(index)?),
+            structure @ Type::Struct { .. } => {
+                structure.member(self.bits_of(index).or_else(|| self.first_lane(index))?)
+            }
             sequence => sequence.member(0),
         })
+    }
+
+    /// A vector of addresses picks its field with a vector of equal numbers.
+    fn first_lane(&self, vector: Value) -> Option<u64> {
+        let Value::Constant(id) = vector else { return None };
+        match &self[id].kind {
+            ConstantKind::Null => Some(0),
+            ConstantKind::Data(lanes) => {
+                lanes.first().copied().filter(|first| lanes.iter().all(|lane| lane == first))
+            }
+            _ => None,
+        }
     }
 
     /// The operands of the named metadata `name`; none if the module lacks it.

@@ -154,7 +154,7 @@ impl Translator<'_> {
     }
 
     /// Beyond the third dimension, sizes are 1 and the rest are 0.
-    fn variable_call(&mut self, variable: BuiltIn, axis: Option<Val>, ty: Ty) -> Option<Val> {
+    pub(super) fn variable_call(&mut self, variable: BuiltIn, axis: Option<Val>, ty: Ty) -> Option<Val> {
         let Some(axis) = axis else { return Some(self.built_in(variable, ty)) };
         let (e, all) = (self.e, self.load_built_in(variable, ty));
         let length = e

@@ -9,6 +9,7 @@ use spirvkit_bitcode::{
 };
 use spirvkit_core::Id;
 use spirvkit_core::analysis::{Cfg, Dominators};
+use spirvkit_core::limits::{UNIVERSAL_PARAMETERS, UNIVERSAL_SWITCH_CASES};
 use spirvkit_core::spec::{Decoration, FunctionControl, FunctionParameterAttribute, Op};
 
 use super::emit::{Repr, Ty, Val};
@@ -88,6 +89,7 @@ impl<'a> Translator<'a> {
     pub(super) fn begin_function(&mut self, id: FunctionId, label: Id) -> Vec<Val> {
         let (e, module, signature) = (self.e, self.module, self.signature(id));
         let attributes = |slot| module[id].attributes.map_or(&[][..], |list| module[list].of(slot));
+        e.check_limit(signature.parameters.len(), UNIVERSAL_PARAMETERS, "parameters");
         let types: Vec<_> = signature.parameters.iter().map(|&ty| e.id(ty)).collect();
         let (result, control) = (e.id(signature.result), function_control(attributes(Slot::Function)));
         let ids = e.builder().define(label).declare_function(result, control, &types).1;
@@ -287,6 +289,7 @@ impl<'a> Translator<'a> {
                 (selector, target.0) = (e.select(matches, e.number(Ty::I32, position), selector), position);
             }
         }
+        e.check_limit(cases.len(), UNIVERSAL_SWITCH_CASES, "cases in a switch");
         let selector = e.resize(selector, e.container(selector.ty), false);
         e.builder().switch(selector.id, self.frame.labels[default.index()], &targets);
         Id::NONE

@@ -1,11 +1,27 @@
 //! LLVM's intrinsics.
 
 use spirvkit_bitcode::{self as ir, Attribute, AttributeKind, BinaryOp, CastOp, Predicate, Slot, Value};
-use spirvkit_core::spec::{Decoration, FPRoundingMode, Op, OpenClStd, StorageClass};
+use spirvkit_core::spec::{BuiltIn, Decoration, FPRoundingMode, Op, OpenClStd, StorageClass};
 
 use super::Translator;
-use super::emit::{Emitter, MemoryUse, Repr, Ty, Val};
+use super::emit::{Emitter, Kind, MemoryUse, Repr, Ty, Val};
 use super::instruction::NOTHING;
+
+/// The intrinsics of LLVM's own SPIR-V target that read a built-in variable.
+const VARIABLES: [(&str, BuiltIn); 12] = [
+    ("thread.id", BuiltIn::GlobalInvocationId),
+    ("thread.id.in.group", BuiltIn::LocalInvocationId),
+    ("group.id", BuiltIn::WorkgroupId),
+    ("num.workgroups", BuiltIn::NumWorkgroups),
+    ("workgroup.size", BuiltIn::WorkgroupSize),
+    ("global.size", BuiltIn::GlobalSize),
+    ("global.offset", BuiltIn::GlobalOffset),
+    ("subgroup.size", BuiltIn::SubgroupSize),
+    ("subgroup.max.size", BuiltIn::SubgroupMaxSize),
+    ("num.subgroups", BuiltIn::NumSubgroups),
+    ("subgroup.id", BuiltIn::SubgroupId),
+    ("subgroup.local.invocation.id", BuiltIn::SubgroupLocalInvocationId),
+];
 
 impl Translator<'_> {
     /// `name` has no `llvm.` and no types. Gives `None` if there is no such intrinsic, or if the call does not fit it.
@@ -17,7 +33,10 @@ impl Translator<'_> {
             "assume" if self.options.asks_for("SPV_KHR_expect_assume") => {
                 e.effect(Op::AssumeTrueKHR, &[self.value_as(*operands.first()?, Ty::BOOL).id.0]);
             }
-            // Hints. A trap is followed by `unreachable`, which is all that SPIR-V has for it.
+            "trap" | "debugtrap" | "ubsantrap" => {
+                self.warn::<()>(format!("`llvm.{name}` is left out: SPIR-V has no way to stop a kernel"));
+            }
+            // Hints.
             "assume"
             | "dbg.label"
             | "donothing"
@@ -29,9 +48,6 @@ impl Translator<'_> {
             | "stackrestore"
             | "prefetch"
             | "pseudoprobe"
-            | "trap"
-            | "debugtrap"
-            | "ubsantrap"
             | "instrprof.increment"
             | "instrprof.increment.step"
             | "instrprof.value.profile" => {}
@@ -46,6 +62,15 @@ impl Translator<'_> {
             | "strip.invariant.group"
             | "threadlocal.address" => {
                 return Some(self.value_as(*operands.first()?, ty));
+            }
+            "spv.generic.cast.to.ptr.explicit" => {
+                let (pointer, (class, _)) = (self.value(*operands.first()?), e.pointer(ty)?);
+                let ty = e.ty(Kind::Pointer(class, e.pointer(pointer.ty)?.1));
+                return Some(e.op(Op::GenericCastToPtrExplicit, ty, &[pointer.id.0, class.0]));
+            }
+            _ if let Some(name) = name.strip_prefix("spv.") => {
+                let axis = operands.first().map(|&axis| self.value(axis));
+                return self.variable_call(VARIABLES.iter().find(|variable| variable.0 == name)?.1, axis, ty);
             }
             "is.constant" => {
                 return Some(e.number(ty, self.module.bits_of(*operands.first()?).is_some().into()));
@@ -226,7 +251,7 @@ fn float(e: &Emitter, name: &str, operands: &[Val], ty: Ty) -> Option<Val> {
             return Some(pair(e, ty, e.math(OpenClStd::sin, &[value]), e.math(OpenClStd::cos, &[value])));
         }
         ("frexp" | "modf", &[value]) => return Some(with_second_result(e, name == "frexp", value, ty)),
-        ("canonicalize", &[value]) => return Some(value),
+        ("canonicalize", &[value]) => return Some(e.math(OpenClStd::fmax, &[value, value])),
         ("fmuladd", _) => "mad",
         ("maxnum", _) => "fmax",
         ("minnum", _) => "fmin",

@@ -132,7 +132,7 @@ impl Translator<'_> {
         Some((number, words))
     }
 
-    fn warn<T>(&mut self, warning: String) -> Option<T> {
+    pub(super) fn warn<T>(&mut self, warning: String) -> Option<T> {
         if !self.warnings.contains(&warning) {
             self.warnings.push(warning);
         }
@@ -254,7 +254,7 @@ impl Translator<'_> {
             let kinds = [Int(8), Int(16), Int(32), Int(64), Float(16), Float(32), Float(64)];
             let element = (0..).zip(kinds).find(|&(_, kind)| kind == self.e.kind(self.e.element(ty)));
             modes.extend(element.map(|(code, _)| {
-                (ExecutionMode::VecTypeHint.0, vec![code | self.e.length(ty).unwrap_or(0) << 16])
+                (ExecutionMode::VecTypeHint.0, vec![code | self.e.length(ty).unwrap_or(1) << 16])
             }));
         }
         modes

@@ -32,7 +32,7 @@ use spirvkit_core::spec::{AddressingModel, BuiltIn, Capability, MemoryModel, Op}
 pub struct Translation {
     /// The words of the module, for [`Module::from_words`](spirvkit_core::Module::from_words).
     pub words: Vec<u32>,
-    /// What was left out because it needs a vendor's extension that the options do not allow.
+    /// What the module does otherwise than the bitcode, such as a vendor's decoration that was left out.
     pub warnings: Vec<String>,
 }
 

@@ -25,6 +25,8 @@ pub(super) struct DebugInfo<'a> {
     functions: FxHashMap<MetadataId, Id>,
     /// Members whose structure has named them, but that are still to be described.
     pending_members: Vec<(Id, &'a DebugNode, Id)>,
+    /// Local variables that their function lists, which may have no location anywhere.
+    retained: Vec<MetadataId>,
     unit: MetadataId,
     attachment_kind: Option<u32>,
     depth: u32,
@@ -45,6 +47,7 @@ impl<'a> DebugInfo<'a> {
             paths: FxHashMap::default(),
             functions: FxHashMap::default(),
             pending_members: Vec::new(),
+            retained: Vec::new(),
             attachment_kind: module.metadata_kind("dbg"),
             depth: 0,
             position: code::Position::default(),
@@ -58,7 +61,7 @@ impl<'a> DebugInfo<'a> {
         self.functions.extend(subprogram.map(|attachment| (attachment.node, id)));
     }
 
-    /// Describes what no function's code has named: global variables and types that are kept.
+    /// Describes what no function's code has named: global variables, and types and variables that are kept.
     pub fn finish(&mut self, globals: &[Option<Val>]) {
         let module = self.module;
         let mut addresses = FxHashMap::default();
@@ -79,6 +82,9 @@ impl<'a> DebugInfo<'a> {
                     .and_then(|pair| module.debug_node(pair.reference(Field::Variable)));
                 variable.inspect(|variable| self.global_variable(variable, addresses.get(&pair).copied()));
             }
+        }
+        while let Some(variable) = self.retained.pop() {
+            self.local_variable(variable);
         }
         self.describe_members();
     }
@@ -113,15 +119,16 @@ impl<'a> DebugInfo<'a> {
         self.text(self.module.metadata_string(node.reference(field)).unwrap_or_default())
     }
 
-    /// What `make` gives for `id`, once. `None` where the metadata is nested too deeply, as in a cycle.
+    /// What `make` gives for `id`, once. `None` where the metadata leads back to itself, or is nested too deeply.
     fn memoized(&mut self, id: MetadataId, make: impl FnOnce(&mut Self) -> Option<Id>) -> Option<Id> {
+        /// Stands for what is being made, or could not be.
+        const UNAVAILABLE: Id = Id(u32::MAX);
         if self.ids[id.index()] == Id::NONE && self.depth < MAX_DEBUG_INFO_DEPTH {
-            self.depth += 1;
+            (self.ids[id.index()], self.depth) = (UNAVAILABLE, self.depth + 1);
             let made = make(self);
-            self.depth -= 1;
-            self.ids[id.index()] = made?;
+            (self.ids[id.index()], self.depth) = (made.unwrap_or(UNAVAILABLE), self.depth - 1);
         }
-        Some(self.ids[id.index()]).filter(|&id| id != Id::NONE)
+        Some(self.ids[id.index()]).filter(|&id| id != Id::NONE && id != UNAVAILABLE)
     }
 
     /// The `OpString` with the path of the file of `node`.
@@ -199,6 +206,8 @@ impl<'a> DebugInfo<'a> {
     }
 
     fn function(&mut self, id: MetadataId, node: &DebugNode) -> Id {
+        self.retained
+            .extend(self.module.metadata_operands(node.reference(Field::RetainedNodes)).iter().flatten());
         let properties = node.number(Field::SubprogramFlags);
         let property = |bit: u64, flag: Flags| if properties & bit != 0 { flag.0 } else { 0 };
         let flags = flags(node)

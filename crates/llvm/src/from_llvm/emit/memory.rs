@@ -4,7 +4,7 @@
 //! and reached by byte offsets.
 
 use spirvkit_bitcode::{BinaryOp, Predicate};
-use spirvkit_core::limits::{MAX_INSTRUCTION_WORDS, MAX_LOWERED_MEMBERS};
+use spirvkit_core::limits::{MAX_INSTRUCTION_WORDS, MAX_LOWERED_MEMBERS, UNIVERSAL_STRUCT_MEMBERS};
 use spirvkit_core::spec::{MemoryAccess, Op, StorageClass};
 
 use super::cast::BitString;
@@ -221,7 +221,8 @@ impl Emitter {
     /// bytes of its member. Its type is `ty` if it can be.
     pub fn stored_composite(&self, ty: Ty, members: &[Val]) -> Val {
         let typed = || (0..).zip(members).all(|(index, member)| member.ty == self.member_type(ty, index));
-        if self.is_regular(ty) && members.len() <= MAX_LISTED && typed() {
+        let most = if self.structure(ty).is_some() { UNIVERSAL_STRUCT_MEMBERS as usize } else { MAX_LISTED };
+        if self.is_regular(ty) && members.len() <= most && typed() {
             return self.construct(ty, members);
         }
         let (mut parts, mut end) = (Vec::new(), 0);

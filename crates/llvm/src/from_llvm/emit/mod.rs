@@ -76,6 +76,13 @@ impl Emitter {
         Val { id: Id::NONE, ty }
     }
 
+    /// Fails if `count` of `what` is past a limit that every consumer may rely on.
+    pub fn check_limit(&self, count: usize, limit: u32, what: &str) {
+        if count > limit as usize {
+            self.fail(Ty::VOID, format_args!("there are {count} {what}, and SPIR-V's limit is {limit}"));
+        }
+    }
+
     #[inline]
     pub fn has_failed(&self) -> bool {
         self.fault.borrow().is_some()

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use spirvkit_core::Id;
-use spirvkit_core::limits::MAX_LOWERED_INTEGER_BITS;
+use spirvkit_core::limits::{MAX_LOWERED_INTEGER_BITS, UNIVERSAL_STRUCT_MEMBERS};
 use spirvkit_core::spec::{Decoration, Op, StorageClass};
 
 use super::{Emitter, Words};
@@ -414,6 +414,7 @@ impl Emitter {
     }
 
     fn declare_struct(&self, structure: &Structure) -> Id {
+        self.check_limit(structure.fields.len(), UNIVERSAL_STRUCT_MEMBERS, "members in a structure");
         if self.has_failed() {
             return Id::NONE;
         }
