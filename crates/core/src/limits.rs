@@ -110,3 +110,24 @@ pub const UNIVERSAL_SWITCH_CASES: u32 = 16_383;
 
 /// The most parameters of a function that every consumer takes (section 2.17).
 pub const UNIVERSAL_PARAMETERS: u32 = 255;
+
+/// The most texels along one axis of an image that is run, and the most layers or samples.
+pub const MAX_IMAGE_EXTENT: u32 = 1 << 28;
+
+/// The most bytes in the first level of an image that is run.
+pub const MAX_IMAGE_BYTES: u64 = 8 << 30;
+
+/// The most bytes in a pipe.
+pub const MAX_PIPE_BYTES: u64 = 1 << 30;
+
+/// The most commands that kernels have enqueued and that are not complete.
+pub const MAX_QUEUED_COMMANDS: usize = 1 << 20;
+
+/// The most events that kernels hold besides those of such commands, and the longest wait list.
+pub const MAX_DEVICE_EVENTS: usize = 1 << 20;
+
+/// The most bytes that an enqueued block captures.
+pub const MAX_BLOCK_BYTES: u64 = 1 << 16;
+
+/// The most bytes in one local argument of an enqueued block.
+pub const MAX_ENQUEUED_LOCAL_BYTES: u64 = 1 << 20;

@@ -7,6 +7,7 @@ use spirvkit_eval::Scalar;
 
 use crate::finding::bytes;
 use crate::prepared::Prepared;
+use crate::{ImageLayout, Pipe, Sampler};
 
 /// A value or memory for one [`Parameter`].
 #[derive(Debug)]
@@ -20,7 +21,19 @@ pub enum Argument<'a> {
     Input(&'a [u8]),
     /// This many bytes of work-group memory.
     Local(usize),
-    /// The buffer of the earlier argument with this index.
+    /// An image that the kernel may write.
+    Image(ImageLayout, &'a mut [u8]),
+    /// An image that the kernel must not write.
+    InputImage(ImageLayout, &'a [u8]),
+    /// A shader's combined image and sampler.
+    SampledImage(ImageLayout, &'a [u8], Sampler),
+    /// A sampler.
+    Sampler(Sampler),
+    /// Either end of a pipe.
+    Pipe(Pipe),
+    /// The device queue, which is also the default one.
+    Queue,
+    /// The buffer or object of the earlier argument with this index.
     SameAs(usize),
     /// A null pointer, or nothing for an optional binding.
     Null,
@@ -42,11 +55,25 @@ impl<'a> Argument<'a> {
         Self::Input(bytemuck::cast_slice(elements))
     }
 
+    /// An image that the kernel may write.
+    pub fn image(layout: ImageLayout, texels: &'a mut [impl Pod]) -> Self {
+        Self::Image(layout, bytemuck::cast_slice_mut(texels))
+    }
+
+    /// An image that the kernel must not write.
+    pub fn input_image(layout: ImageLayout, texels: &'a [impl Pod]) -> Self {
+        Self::InputImage(layout, bytemuck::cast_slice(texels))
+    }
+
     pub(crate) fn describe(&self) -> String {
         match self {
             Self::Value(value) => format!("a value of {}", bytes(value.len() as u64)),
             Self::Buffer(_) | Self::Input(_) => "a buffer".into(),
             Self::Local(_) => "local memory".into(),
+            Self::Image(..) | Self::InputImage(..) | Self::SampledImage(..) => "an image".into(),
+            Self::Sampler(_) => "a sampler".into(),
+            Self::Pipe(_) => "a pipe".into(),
+            Self::Queue => "a queue".into(),
             Self::SameAs(other) => format!("the same as argument {other}"),
             Self::Null => "null or left out".into(),
         }
@@ -102,6 +129,11 @@ impl ParameterKind {
             Self::Buffer { element: Some(scalar) } => format!("a buffer of {}", name(scalar)),
             Self::Buffer { .. } => "a buffer".into(),
             Self::Local => "local memory".into(),
+            Self::Object { op: Op::TypeImage, .. } => "an image".into(),
+            Self::Object { op: Op::TypeSampledImage, .. } => "an image with a sampler".into(),
+            Self::Object { op: Op::TypeSampler, .. } => "a sampler".into(),
+            Self::Object { op: Op::TypePipe, .. } => "a pipe".into(),
+            Self::Object { op: Op::TypeQueue, .. } => "a queue".into(),
             Self::Object { op, .. } => format!("an object of {op}"),
         }
     }

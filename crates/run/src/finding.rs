@@ -28,6 +28,8 @@ pub enum Rule {
     Abort,
     /// A `printf` whose arguments do not fit its format, or that prints too much.
     Printf,
+    /// An image, sampler, pipe, reservation or event that is not what its instruction needs.
+    InvalidObject,
     /// Two work-items access the same bytes in no order, and one of them writes.
     DataRace,
     /// An uninitialised value decides a branch or an address, or is written out.
@@ -48,6 +50,7 @@ impl Rule {
             Self::Unreachable => "unreachable",
             Self::Abort => "abort",
             Self::Printf => "printf",
+            Self::InvalidObject => "invalid-object",
             Self::DataRace => "data-race",
             Self::Uninitialised => "uninitialised",
             Self::Timeout => "timeout",

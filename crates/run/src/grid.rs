@@ -52,14 +52,15 @@ fn shown(sizes: &[u64]) -> String {
 }
 
 impl Grid {
-    pub fn new(kernel: &Prepared, dispatch: &Dispatch<'_>) -> Result<Self> {
+    /// `required` is the work-group size that the function asks for.
+    pub fn new(kernel: &Prepared, dispatch: &Dispatch<'_>, required: Option<[u64; 3]>) -> Result<Self> {
         let Dispatch { global, local, offset, .. } = dispatch;
         if global.is_empty() || global.len().max(local.len()).max(offset.len()) > 3 {
             return Err(Error::Usage("a size or offset has one, two or three numbers".into()));
         }
         let dimensions = global.len();
         let (global, offset) = (three(global, 1), three(offset, 0));
-        let local = match (kernel.local_size, three(local, 1)) {
+        let local = match (required, three(local, 1)) {
             (Some(required), given) if !local.is_empty() && given != required => {
                 return Err(Error::Usage(format!(
                     "the work-group size must be {}, not {}",

@@ -3,14 +3,14 @@
 use std::fmt;
 use std::time::Duration;
 
-use spirvkit_core::Module;
+use spirvkit_core::{Id, Module};
 use spirvkit_eval::{Scalar, Specialization};
 
 use crate::launch::Launch;
 use crate::lower::Slot;
 use crate::prepared::Prepared;
 use crate::region::{Region, RegionId, Space};
-use crate::{Argument, Finding, Parameter, Result};
+use crate::{Argument, Finding, ImageType, Parameter, ParameterKind, Pipe, Result};
 
 /// The checks that cost time and memory. Bounds, alignment and barriers are always checked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -124,6 +124,19 @@ impl Kernel {
         self.prepared.signature()
     }
 
+    /// What the module says of the parameter with this index, if that is an image.
+    pub fn image_type(&self, parameter: usize) -> Option<ImageType> {
+        let ParameterKind::Object { declaration, .. } = self.parameters().get(parameter)?.kind else {
+            return None;
+        };
+        ImageType::of(&self.prepared.module, declaration)
+    }
+
+    /// The pipe of each `OpConstantPipeStorage` that it uses. Two kernels share one if both are given the same.
+    pub fn stored_pipes(&mut self) -> &mut [(Id, Pipe)] {
+        &mut self.prepared.pipes
+    }
+
     /// The work-group size that it requires.
     pub fn work_group_size(&self) -> Option<[u64; 3]> {
         self.prepared.local_size
@@ -140,8 +153,10 @@ impl Kernel {
 
     /// Runs the work-items. A faulty kernel is not an error: see [`Report::findings`].
     pub fn dispatch(&mut self, dispatch: &Dispatch<'_>, arguments: &mut [Argument<'_>]) -> Result<Report> {
-        let launch = Launch::new(&self.prepared, &mut self.variables, dispatch, arguments)?;
-        Ok(launch.report(launch.run(dispatch)))
+        let mut launch = Launch::new(&self.prepared, &mut self.variables, dispatch, arguments)?;
+        let mut report = launch.report(launch.run(dispatch));
+        launch.run_children(dispatch, &mut report);
+        Ok(report)
     }
 }
 

@@ -7,11 +7,14 @@ use std::time::{Duration, Instant};
 use spirvkit_core::limits::MAX_LOCAL_BYTES;
 use spirvkit_eval::Scalar;
 
+use crate::children::Child;
 use crate::finding::{Entry, Log, Rule};
 use crate::grid::Grid;
 use crate::lower::Slot;
 use crate::machine::{Bytes, Machine, Mapped};
+use crate::object::Object;
 use crate::prepared::Prepared;
+use crate::queue::Queue;
 use crate::region::{RegionId, Space, address_after, number};
 use crate::{Argument, Dispatch, Error, Finding, ParameterKind, Related, Report, Result};
 
@@ -31,13 +34,16 @@ pub(crate) struct Launch<'a> {
     /// Held while a batch makes atomic accesses to global memory.
     pub atomics: Mutex<()>,
     pub printed_bytes: AtomicUsize,
+    /// One for each parameter, and then the module's own pipes.
+    pub objects: Vec<Object>,
+    pub queue: Mutex<Queue<Child>>,
     /// With 32-bit addresses: the regions in the order of those.
     by_address: Vec<RegionId>,
     /// The region that each argument is in.
     argument_regions: Vec<RegionId>,
     deadline: Option<Instant>,
     is_stopped: AtomicBool,
-    next_batch: AtomicU64,
+    pub next_batch: AtomicU64,
 }
 
 impl<'a> Launch<'a> {
@@ -56,7 +62,7 @@ impl<'a> Launch<'a> {
             kernel,
             function: 0,
             values: Vec::new(),
-            grid: Grid::new(kernel, dispatch)?,
+            grid: Grid::new(kernel, dispatch, kernel.local_size)?,
             memory: kernel.regions.iter().map(map).collect(),
             local_regions: (0..)
                 .zip(&kernel.regions)
@@ -65,6 +71,8 @@ impl<'a> Launch<'a> {
                 .collect(),
             atomics: Mutex::new(()),
             printed_bytes: AtomicUsize::new(0),
+            objects: crate::object::unbound(kernel),
+            queue: Mutex::default(),
             by_address: Vec::new(),
             argument_regions: Vec::new(),
             deadline: dispatch.timeout.and_then(|timeout| Instant::now().checked_add(timeout)),
@@ -102,6 +110,11 @@ impl<'a> Launch<'a> {
         let mut free_address =
             kernel.regions.iter().map(|region| address_after(region.base, region.size)).max().unwrap_or(0);
         for (index, argument) in arguments.iter_mut().enumerate() {
+            if let Slot::Object(region) = kernel.slots[index] {
+                let region = self.bind_object(index, region, argument).map_err(wrong)?;
+                self.argument_regions.push(region);
+                continue;
+            }
             let given = argument.describe();
             let region = self.bind_one(index, argument).ok_or_else(|| {
                 let parameter = &kernel.parameters[index];
@@ -148,7 +161,7 @@ impl<'a> Launch<'a> {
                         scalars.iter().map(|&(offset, size)| number(&bytes[offset..][..size.into()])),
                     );
                 }
-                (Slot::Object, _, Argument::Null) if parameter.is_optional => {}
+
                 _ => return None,
             }
             return Some(RegionId::NULL);

@@ -6,23 +6,34 @@
 
 mod argument;
 mod check;
+mod children;
 mod code;
 mod family;
+mod files;
 mod finding;
 mod grid;
+mod image;
 mod ir;
 mod kernel;
 mod launch;
 mod lower;
 mod machine;
+mod object;
+mod pipe;
 mod prepared;
+mod queue;
 mod region;
 
 use std::fmt;
 
 pub use argument::{Argument, Binding, Parameter, ParameterKind};
+pub use files::{Array, FileError};
 pub use finding::{Finding, Location, Related, Rule};
+pub use image::{
+    Addressing, Border, Comparison, Filter, Image, ImageError, ImageLayout, ImageType, Sampler, TexelFormat,
+};
 pub use kernel::{Checks, Dispatch, Kernel, Options, Report};
+pub use pipe::{Pipe, PipeError};
 pub use spirvkit_eval::{Scalar, Specialization};
 
 /// Why a kernel cannot be prepared or dispatched.
@@ -37,7 +48,7 @@ pub enum Error {
     Usage(String),
 }
 
-type Result<T> = std::result::Result<T, Error>;
+type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

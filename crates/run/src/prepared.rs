@@ -13,7 +13,7 @@ use crate::code::Code;
 use crate::ir::{self, Kind, Site};
 use crate::lower::{self, EntryPoint, Grouping, Slot};
 use crate::region::{Region, RegionId, Space};
-use crate::{Checks, Error, Location, Options, Parameter, Result, check};
+use crate::{Checks, Error, Location, Options, Parameter, Pipe, Result, check};
 
 /// Enough lanes to hide the time between instructions, and few enough that registers stay in the cache.
 const BATCH_LANES: u64 = 256;
@@ -29,6 +29,7 @@ pub(crate) struct Prepared {
     pub regions: Vec<Region>,
     pub parameters: Vec<Parameter>,
     pub slots: Vec<Slot>,
+    pub pipes: Vec<(Id, Pipe)>,
     pub checks: Checks,
     pub address: Scalar,
     pub grouping: Grouping,
@@ -57,6 +58,7 @@ impl Prepared {
             regions: program.regions,
             parameters: lowered.parameters,
             slots: lowered.slots,
+            pipes: lowered.pipes,
             checks: options.checks,
             address: lowered.address,
             grouping: lowered.grouping,

@@ -7,6 +7,7 @@ use spirvkit_core::spec::{MemorySemantics, Op, StorageClass};
 use spirvkit_eval::Scalar;
 
 use crate::Result;
+use crate::finding::Rule;
 use crate::ir::{Effect, Parts};
 use crate::lower::Lowering;
 use crate::machine::{Call, Scope};
@@ -32,6 +33,16 @@ pub(crate) fn lower(cx: &mut Lowering<'_>, inst: Instruction<'_>) -> Result<Opti
             })
         }
         Op::MemoryBarrier => Parts::new(),
+        // A named barrier's handle is its count of sub-groups.
+        Op::NamedBarrierInitialize => {
+            let count = cx.scalar(inst.id(3))?;
+            Parts::from_elem(cx.resize(count, cx.out.address, false), 1)
+        }
+        Op::MemoryNamedBarrier => {
+            let operands = [cx.scalar(inst.id(3))?, cx.scalar(inst.id(1))?];
+            cx.require_groups();
+            cx.custom(Effect::Other, &operands, &[], named_barrier)
+        }
         Op::GroupWaitEvents => {
             let scope = cx.scope(inst.id(1))?;
             cx.custom(Effect::Other, &[], &[], move |call| {
@@ -46,6 +57,21 @@ pub(crate) fn lower(cx: &mut Lowering<'_>, inst: Instruction<'_>) -> Result<Opti
         Op::GroupAsyncCopy | Op::UntypedGroupAsyncCopyKHR => async_copy(cx, inst)?,
         _ => return Ok(None),
     }))
+}
+
+fn named_barrier(call: &mut Call<'_, '_>) {
+    call.require_whole_groups(Scope::Subgroup, "this named barrier");
+    let (present, lane) = (call.groups(Scope::Subgroup).len() as u64, call.first_lane());
+    let count = call.get(1, lane);
+    if !present.is_multiple_of(count) {
+        let why = || {
+            format!(
+                "this named barrier is for {count} sub-groups, but {present} reach this instruction together"
+            )
+        };
+        call.report(Rule::DivergentBarrier, lane, why);
+    }
+    order_accesses(call, Scope::Workgroup, semantics_of(call));
 }
 
 fn semantics_of(call: &Call<'_, '_>) -> MemorySemantics {

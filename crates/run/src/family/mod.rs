@@ -6,8 +6,12 @@
 pub(crate) mod atomic;
 pub(crate) mod ballot;
 pub(crate) mod barrier;
+pub(crate) mod enqueue;
 mod format;
 pub(crate) mod group;
+pub(crate) mod image;
+pub(crate) mod matrix;
+pub(crate) mod pipe;
 pub(crate) mod printf;
 pub(crate) mod shuffle;
 

@@ -20,6 +20,13 @@ pub(super) fn lower(cx: &mut Lowering<'_>, inst: Instruction<'_>) -> Result<Opti
         Op::CompositeConstructReplicateEXT => {
             cx.parts(inst.id(3))?.into_iter().cycle().take(cx.types.count(inst.id(1))?).collect()
         }
+        Op::ConstantDataKHR | Op::SpecConstantDataKHR => {
+            let scalar = cx.types.component(inst.id(1))?;
+            let elements = bytemuck::cast_slice(inst.words_from(3))
+                .chunks(scalar.bytes())
+                .take(cx.types.count(inst.id(1))?);
+            elements.map(|bytes| cx.constant(scalar, crate::region::number(bytes))).collect()
+        }
         Op::CompositeExtract => {
             let (whole, range) = cx.find_part(inst.id(3), inst.words_from(4))?;
             whole[range].into()

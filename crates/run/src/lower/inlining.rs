@@ -35,10 +35,11 @@ impl Plan {
             .function(entry)
             .ok_or_else(|| Error::Invalid(format!("the entry point {entry} is not a function")))?
             .index();
-        if calls.reaches_recursion(root) {
+        let roots = crate::family::enqueue::launched_functions(module, &calls, root);
+        if roots.iter().any(|&root| calls.reaches_recursion(root)) {
             return Err(Error::Unsupported("recursion".into()));
         }
-        let reached = calls.reached_from([root]);
+        let reached = calls.reached_from(roots.iter().copied());
         let order: Vec<_> =
             calls.bottom_up().iter().copied().filter(|&function| reached[function as usize]).collect();
         let facts = gather(module, &reached);
@@ -47,7 +48,7 @@ impl Plan {
             depths[function as usize] =
                 calls.callees(function).iter().map(|&callee| depths[callee as usize] + 1).max().unwrap_or(0);
         }
-        if depths[root as usize] > MAX_RUN_NESTING {
+        if depths.iter().any(|&depth| depth > MAX_RUN_NESTING) {
             return Err(Error::Unsupported(format!("calls that nest more than {MAX_RUN_NESTING} deep")));
         }
         let budget = facts.iter().map(|function| function.size).sum::<u64>() + GROWTH;

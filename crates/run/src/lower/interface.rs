@@ -29,8 +29,8 @@ pub(crate) enum Slot {
     Pointer(RegionId),
     /// It fills the region, whose address the code knows.
     Region(RegionId),
-    /// It is an object, whose handle is one more than the parameter's number.
-    Object,
+    /// It is an object, whose handle is one more than the parameter's number. An image fills the region.
+    Object(RegionId),
 }
 
 impl EntryPoint {
@@ -141,6 +141,10 @@ impl Lowering<'_> {
         })
     }
 
+    fn object_slot(&mut self, source: Id) -> Slot {
+        Slot::Object(self.argument_region(source, Space::Global, false).0)
+    }
+
     fn kernel_parameter(&mut self, parameter: Instruction<'_>) -> Result<Parts> {
         let (ty, id) = (parameter.id(1), parameter.id(2));
         let (kind, slot, parts) = match self.types.form(ty)? {
@@ -161,7 +165,7 @@ impl Lowering<'_> {
             }
             Form::Handle(op) => {
                 let handle = self.constant(self.out.address, self.out.slots.len() as u64 + 1);
-                (ParameterKind::Object { op, declaration: ty }, Slot::Object, [handle][..].into())
+                (ParameterKind::Object { op, declaration: ty }, self.object_slot(id), [handle][..].into())
             }
             _ => self.value(ty)?,
         };
@@ -299,7 +303,8 @@ impl Lowering<'_> {
             let parameter =
                 Parameter { binding, is_optional, is_push_constant, ..Parameter::new(name.clone(), kind) };
             if let ParameterKind::Object { .. } = kind {
-                handles.extend(self.add_parameter(parameter, Slot::Object).to_le_bytes());
+                let slot = self.object_slot(variable.id);
+                handles.extend(self.add_parameter(parameter, slot).to_le_bytes());
             } else {
                 let (region, pointer) = self.argument_region(variable.id, Space::Global, is_read_only);
                 self.add_parameter(parameter, Slot::Region(region));

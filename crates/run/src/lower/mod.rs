@@ -23,13 +23,14 @@ pub(crate) use types::{Form, Types};
 use crate::ir::{self, Custom, Effect, Inst, Kind, Parts, Site, Value};
 use crate::machine::{self, Call, Signature};
 use crate::region::Region;
-use crate::{Error, Options, Parameter, Result, family};
+use crate::{Error, Options, Parameter, Pipe, Result, family};
 
 /// Lowers the instructions of one family, giving the scalars of the result. `None` for other instructions.
 pub(crate) type Family = fn(&mut Lowering<'_>, Instruction<'_>) -> Result<Option<Parts>>;
 
 /// Earlier families may take an instruction for some of its types.
 const FAMILIES: &[Family] = &[
+    family::matrix::lower,
     memory::lower,
     composite::lower,
     control::lower,
@@ -41,6 +42,9 @@ const FAMILIES: &[Family] = &[
     family::ballot::lower,
     family::shuffle::lower,
     family::printf::lower,
+    family::image::lower,
+    family::pipe::lower,
+    family::enqueue::lower,
     arithmetic::lower,
 ];
 
@@ -59,6 +63,7 @@ pub(crate) struct Lowered {
     pub program: ir::Program,
     pub parameters: Vec<Parameter>,
     pub slots: Vec<Slot>,
+    pub pipes: Vec<(Id, Pipe)>,
     pub grouping: Grouping,
     pub local_size: Option<[u64; 3]>,
     pub subgroup_size: u32,
@@ -115,14 +120,21 @@ pub(crate) fn lower(module: &Module<'_>, entry: &EntryPoint, options: &Options) 
         checks: options.checks,
     };
     let (local_size, subgroup_size) = entry.sizes(module, decorations, constants, options)?;
-    let (parameters, slots, grouping) = Default::default();
+    let (parameters, slots, pipes, grouping) = Default::default();
     let mut lowering = Lowering {
         module,
         decorations,
         constants,
-        types: &Types::new(module, decorations, constants, address, entry.is_shader),
+        types: &Types::new(
+            module,
+            decorations,
+            constants,
+            address,
+            entry.is_shader,
+            family::matrix::Holders::new(local_size, subgroup_size),
+        ),
         entry,
-        out: Lowered { program, parameters, slots, grouping, local_size, subgroup_size, address },
+        out: Lowered { program, parameters, slots, pipes, grouping, local_size, subgroup_size, address },
         names: Names::new(module),
         plan: inlining::Plan::new(module, entry.function)?,
         function: ir::Function::default(),
@@ -189,6 +201,11 @@ impl Lowering<'_> {
             self.module.instruction(self.site).op(),
             self.site
         ))
+    }
+
+    /// The number of the code for a function that is not inlined.
+    pub fn separate_function(&mut self, function: spirvkit_core::Function<'_>) -> u32 {
+        self.plan.number(function)
     }
 
     pub fn require_groups(&mut self) {

@@ -7,6 +7,7 @@ use spirvkit_core::spec::{Decoration, Op, StorageClass};
 use spirvkit_core::{Id, IdMap, Instruction, Module, Section};
 use spirvkit_eval::{Constants, Scalar};
 
+use crate::family::matrix::Holders;
 use crate::region::RegionId;
 use crate::{Error, Result};
 
@@ -73,6 +74,7 @@ pub(crate) struct Types<'m> {
     members: Vec<(Id, u64)>,
     layouts: Layouts,
     address: Scalar,
+    holders: Holders,
     pub has_packed_structures: bool,
 }
 
@@ -83,6 +85,7 @@ impl<'m> Types<'m> {
         constants: &Constants,
         address: Scalar,
         is_shader: bool,
+        holders: Holders,
     ) -> Self {
         let rules = if is_shader { LayoutRules::Std430 } else { LayoutRules::OpenCl };
         let layouts = Layouts::explicit(module, decorations, rules, |id| constants.bits(id));
@@ -92,6 +95,7 @@ impl<'m> Types<'m> {
             members: Vec::new(),
             layouts,
             address,
+            holders,
             has_packed_structures: false,
         };
         for declaration in module.section(Section::Globals) {
@@ -125,11 +129,13 @@ impl<'m> Types<'m> {
             | Op::TypeReserveId
             | Op::TypeQueue
             | Op::TypePipe
-            | Op::TypePipeStorage => return leaf(Form::Handle(op), 1),
+            | Op::TypePipeStorage
+            | Op::TypeNamedBarrier => return leaf(Form::Handle(op), 1),
             Op::TypeStruct => return self.declare_structure(declaration),
             Op::TypeVector | Op::TypeMatrix => declaration.word(3).into(),
             Op::TypeArray | Op::TypeVectorIdEXT => constants.bits(declaration.id(3))?,
             Op::TypeRuntimeArray => 0,
+            Op::TypeCooperativeMatrixKHR => self.holders.share(declaration, constants)?,
             _ => return None,
         };
         let (inner, op) = (self.infos[element]?, if op == Op::TypeVectorIdEXT { Op::TypeVector } else { op });

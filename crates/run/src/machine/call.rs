@@ -5,9 +5,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use spirvkit_core::limits::MAX_PRINTED_BYTES;
 
-use super::Machine;
 use super::memory::{Request, Usage};
 use super::register::{Lane, sized};
+use super::{Bytes, CHUNK, Machine};
 use crate::code::{Operands, Place};
 use crate::finding::{Detail, Rule};
 use crate::ir::{Access, Site};
@@ -215,6 +215,64 @@ impl<'c, 'a> Call<'c, 'a> {
     pub fn read(&mut self, lane: usize, pointer: Pointer, into: &mut [u8]) -> bool {
         let offset = self.machine.admit(&self.request(lane, pointer, into.len() as u64, Usage::Read));
         offset.map(|offset| self.machine.read_bytes(lane, pointer.region, offset, into)).is_some()
+    }
+
+    /// Writes memory with all checks, and says whether it could.
+    pub fn write(&mut self, lane: usize, pointer: Pointer, from: &[u8]) -> bool {
+        let Some(offset) = self.machine.admit(&self.request(lane, pointer, from.len() as u64, Usage::Write))
+        else {
+            return false;
+        };
+        self.machine.write_bytes(lane, pointer.region, offset, from);
+        if self.machine.shadows.is_some() {
+            crate::check::copy_shadow(self, lane, (pointer.region, offset), (RegionId::NULL, 0), from.len());
+        }
+        true
+    }
+
+    /// A pointer to the first byte of a region.
+    pub fn start_of(&self, region: RegionId) -> Pointer {
+        Pointer { address: self.machine.memory[region.index()].base, region }
+    }
+
+    /// The bytes of a global region, if accesses within them need no other check.
+    pub fn unwatched(&mut self, region: RegionId, usage: Usage) -> Option<Bytes<'a>> {
+        let mapped = self.machine.memory[region.index()];
+        let is_watched = self.machine.races.is_some() && mapped.bytes.is_writable();
+        (mapped.allows(usage) && !is_watched).then_some(())?;
+        self.machine.log.written[region.index()] |= usage.writes();
+        Some(mapped.bytes)
+    }
+
+    /// Makes [`Self::chunk`] true of these operands.
+    pub fn fill_operands(&mut self, operands: impl Iterator<Item = usize>) {
+        operands.for_each(|at| {
+            self.machine.registers[self.operands.inputs[at] as usize].fill(&self.machine.tile)
+        });
+    }
+
+    /// The first lane of each chunk from the first active lane to the last.
+    #[inline(always)]
+    pub fn chunk_starts(&self) -> impl Iterator<Item = usize> + use<> {
+        self.machine.mask.chunks().step_by(CHUNK)
+    }
+
+    /// 1 for each active lane of a chunk, and 0 for the others.
+    #[inline(always)]
+    pub fn chunk_flags(&self, start: usize) -> &[u8; CHUNK] {
+        &self.machine.mask.flags().as_chunks().0[start / CHUNK]
+    }
+
+    /// A chunk of a 32-bit operand. Lanes that are not active have any value.
+    #[inline(always)]
+    pub fn chunk(&self, operand: usize, start: usize) -> &[u32; CHUNK] {
+        &self.machine.registers[self.operands.inputs[operand] as usize].lanes().as_chunks().0[start / CHUNK]
+    }
+
+    #[inline(always)]
+    pub fn set_chunk(&mut self, result: usize, start: usize, values: &[u32; CHUNK]) {
+        self.machine.registers[self.operands.outputs[result] as usize].lanes_mut().as_chunks_mut().0
+            [start / CHUNK] = *values;
     }
 
     /// Copies `size` bytes with all checks, and says whether it could. What is uninitialised stays so.

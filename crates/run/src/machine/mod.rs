@@ -19,7 +19,7 @@ use mask::Mask;
 pub(crate) use memory::{Mapped, Request, Usage};
 pub(crate) use raw::Bytes;
 use raw::Simd;
-pub(crate) use register::CHUNK;
+pub(crate) use register::{CHUNK, vectorized};
 use register::{Register, Tile};
 
 use crate::check::{Races, Shadows};

@@ -6,10 +6,11 @@ use std::io::Read;
 use std::path::Path;
 
 use crate::printable;
-use crate::run::{Argument, Kernel, ParameterKind, Scalar};
+use crate::run::{Argument, Kernel, ParameterKind, Sampler, Scalar};
 
+use super::objects::{ImageData, PipeData, has_ending};
 use super::targets::Target;
-use crate::cli::failure::{Failure, Outcome};
+use crate::cli::failure::{Failure, Outcome, shown};
 use crate::cli::files;
 
 /// A type of number: `u8` to `f64`.
@@ -22,19 +23,25 @@ pub struct Element {
 pub struct Buffer {
     pub element: Element,
     pub bytes: Vec<u8>,
+    /// The axes that it had in a `.npy` file.
+    pub shape: Vec<usize>,
 }
 
 pub enum Data {
     Value(Vec<u8>),
     Buffer(Buffer),
     Local(usize),
+    Image(ImageData),
+    Sampler(Sampler),
+    Pipe(PipeData),
+    Queue,
     SameAs(usize),
     Null,
 }
 
 impl Element {
     /// A type such as `u8` or `f32x4`, with its number of components.
-    fn parse(text: &str) -> Option<(Self, usize)> {
+    pub fn parse(text: &str) -> Option<(Self, usize)> {
         let (name, count) = text
             .split_once('x')
             .map_or(Some((text, 1)), |(name, count)| Some((name, count.parse().ok()?)))?;
@@ -49,7 +56,7 @@ impl Element {
     }
 
     /// The bytes of a list of numbers, in vectors of `count`. Three components take the room of four.
-    fn bytes_of(self, list: &str, count: usize) -> Result<Vec<u8>, String> {
+    pub fn bytes_of(self, list: &str, count: usize) -> Result<Vec<u8>, String> {
         let (mut bytes, size) = (Vec::new(), self.scalar.bytes());
         for (at, text) in (1usize..).zip(list.split(',').map(str::trim)) {
             let bits = self
@@ -96,6 +103,12 @@ impl Data {
         let (head, rest) = spec.split_once(':').unwrap_or((spec, ""));
         let parsed = match head {
             "null" => Ok(Self::Null),
+            "queue" => Ok(Self::Queue),
+            "image" => ImageData::parse(rest, kernel.image_type(index))
+                .map(Self::Image)
+                .map_err(|why| why.to_string()),
+            "sampler" => rest.parse::<Sampler>().map(Self::Sampler).map_err(|why| why.to_string()),
+            "pipe" => PipeData::parse(rest).map(Self::Pipe).map_err(|why| why.to_string()),
             "local" => rest.parse().map(Self::Local).map_err(|_| "`local:` takes a number of bytes".into()),
             "same" => Ok(Self::SameAs(Target(rest.into()).find(kernel)?)),
             _ if head.contains('[') => buffer(head, rest).map(Self::Buffer),
@@ -115,6 +128,15 @@ impl Data {
     fn from_file(path: &Path, kind: ParameterKind) -> Outcome<Self> {
         let mut bytes = Vec::new();
         files::open(path)?.read_to_end(&mut bytes).map_err(|error| Failure::io("read", path, error))?;
+        if has_ending(path, "npy") {
+            let buffer = Buffer::from_npy(&bytes, kind)
+                .map_err(|why| Failure::Usage(format!("{}: {why}", shown(path))))?;
+            return Ok(if let ParameterKind::Value { .. } = kind {
+                Self::Value(buffer.bytes)
+            } else {
+                Self::Buffer(buffer)
+            });
+        }
         let scalar = match kind {
             ParameterKind::Value { .. } => return Ok(Self::Value(bytes)),
             ParameterKind::Buffer { element: Some(scalar) } if bytes.len().is_multiple_of(scalar.bytes()) => {
@@ -122,16 +144,33 @@ impl Data {
             }
             _ => Scalar::I8,
         };
-        Ok(Self::Buffer(Buffer { element: Element { scalar, is_signed: false }, bytes }))
+        Ok(Self::Buffer(Buffer { element: Element { scalar, is_signed: false }, bytes, shape: Vec::new() }))
     }
 
-    pub fn can_be_saved(&self) -> bool {
-        matches!(self, Self::Buffer(_))
+    /// The numbers that it holds after a run.
+    pub fn contents(&self) -> Option<&Buffer> {
+        match self {
+            Self::Buffer(buffer)
+            | Self::Image(ImageData { texels: buffer, .. })
+            | Self::Pipe(PipeData { packets: buffer, .. }) => Some(buffer),
+            _ => None,
+        }
+    }
+
+    /// Takes what a run has left in a pipe out of it.
+    pub fn settle(&mut self) {
+        if let Self::Pipe(PipeData { pipe, packets }) = self {
+            packets.bytes = pipe.drain();
+        }
     }
 
     /// What a file of this name holds of it.
-    pub fn to_file(&self, _path: &Path) -> Outcome<Cow<'_, [u8]>> {
-        Ok(if let Self::Buffer(buffer) = self { Cow::Borrowed(&buffer.bytes) } else { Cow::default() })
+    pub fn to_file(&self, path: &Path) -> Outcome<Cow<'_, [u8]>> {
+        let file = match self {
+            Self::Image(image) => image.to_file(path),
+            _ => self.contents().map_or(Ok(Cow::default()), |buffer| buffer.to_file(path)),
+        };
+        file.map_err(|why| Failure::Usage(format!("cannot write {}: {why}", shown(path))))
     }
 
     pub fn argument(&mut self) -> Argument<'_> {
@@ -140,6 +179,10 @@ impl Data {
             Self::Buffer(buffer) => Argument::Buffer(&mut buffer.bytes),
             Self::Local(size) => Argument::Local(*size),
             Self::SameAs(other) => Argument::SameAs(*other),
+            Self::Image(image) => image.argument(),
+            Self::Sampler(sampler) => Argument::Sampler(*sampler),
+            Self::Pipe(data) => Argument::Pipe(data.pipe.clone()),
+            Self::Queue => Argument::Queue,
             Self::Null => Argument::Null,
         }
     }
@@ -152,7 +195,7 @@ fn buffer(head: &str, list: &str) -> Result<Buffer, String> {
     let (element, count) = Element::parse(name).ok_or(NO_SUCH_FORM)?;
     let given = if list.is_empty() { Vec::new() } else { element.bytes_of(list, count)? };
     if length.is_empty() {
-        return Ok(Buffer { element, bytes: given });
+        return Ok(Buffer { element, bytes: given, shape: Vec::new() });
     }
     let length: usize = length.parse().map_err(|_| "its length is not a number")?;
     let size = length.saturating_mul(element.scalar.bytes() * if count == 3 { 4 } else { count });
@@ -164,7 +207,7 @@ fn buffer(head: &str, list: &str) -> Result<Buffer, String> {
     if !given.is_empty() {
         bytes.chunks_mut(given.len()).for_each(|chunk| chunk.copy_from_slice(&given[..chunk.len()]));
     }
-    Ok(Buffer { element, bytes })
+    Ok(Buffer { element, bytes, shape: Vec::new() })
 }
 
 /// Values joined by `+`. Each starts at a multiple of the size of its numbers.

@@ -1,6 +1,7 @@
 //! `spirvkit run`
 
 mod data;
+mod objects;
 mod report;
 mod targets;
 
@@ -32,7 +33,13 @@ A SPEC is one of:
   u32[]:1,2,3  u32[1024]:7,9      a buffer of these elements, or of them repeated
   @x.bin  @x.npy                  a buffer from a file
   local:4096                      work-group memory, in bytes
-  same:0  null                    an earlier argument's buffer, or a null pointer";
+  image:x.png  image:x.npy        an image from a file
+  image:rgba32f[640x480]          an image of zeros
+  image:x.png,format=r32f,linear  with format=, size=, layers=, levels=, samples= or a sampler's settings
+  sampler:unnormalized,border     a sampler: nearest or linear; none, edge, border, repeat or mirror
+  pipe:u32[64]  pipe:u32[64]:1,2  a pipe with room for 64 packets, and its first ones
+  queue                           the device queue
+  same:0  null                    an earlier argument's buffer or object, or a null pointer";
 
 /// A run shows its progress once it has taken this long.
 const QUIET_TIME: Duration = Duration::from_secs(1);
@@ -130,6 +137,7 @@ impl Arguments {
             .map(|save| save.target.find_saved(&kernel, &data))
             .collect::<Outcome<Vec<_>>>()?;
         let (report, time) = self.dispatch(&mut kernel, &mut data)?;
+        data.iter_mut().for_each(Data::settle);
         let run = report::Run {
             input: &input,
             module: &module,

@@ -26,10 +26,12 @@ pub struct Run<'r> {
 
 impl Run<'_> {
     fn written_buffers(&self) -> impl Iterator<Item = (usize, &Buffer)> {
-        let written = self.data.iter().enumerate().filter(|&(index, _)| self.report.written[index]);
-        written.filter_map(
-            |(index, data)| if let Data::Buffer(buffer) = data { Some((index, buffer)) } else { None },
-        )
+        let written = self
+            .data
+            .iter()
+            .enumerate()
+            .filter(|&(index, data)| self.report.written[index] || matches!(data, Data::Pipe(_)));
+        written.filter_map(|(index, data)| Some((index, data.contents()?)))
     }
 
     fn printer(&self) -> Option<Printer<'_>> {

@@ -66,7 +66,7 @@ impl Target {
         {
             index = other;
         }
-        if data[index].can_be_saved() {
+        if data[index].contents().is_some() {
             Ok(index)
         } else {
             Err(Failure::Usage(format!("argument {self} holds nothing to save")))
