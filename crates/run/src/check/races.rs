@@ -108,7 +108,9 @@ impl Races {
         self.tick();
         let clock = &mut self.clock;
         let semantics = semantics | std::mem::take(&mut clock.fenced);
-        let global = MemorySemantics::CrossWorkgroupMemory | MemorySemantics::UniformMemory;
+        let global = MemorySemantics::CrossWorkgroupMemory
+            | MemorySemantics::UniformMemory
+            | MemorySemantics::ImageMemory;
         clock
             .subgroups
             .resize(clock.subgroups.len().max(subgroups.last().map_or(0, |last| last + 1)), [0; 2]);

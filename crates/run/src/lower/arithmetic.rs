@@ -28,9 +28,10 @@ pub(super) fn lower(cx: &mut Lowering<'_>, inst: Instruction<'_>) -> Result<Opti
             integer_dot(cx, inst)?
         }
         Op::ReadClockKHR => {
-            let start = std::time::Instant::now();
-            let time = cx.custom(Effect::Other, &[], &[8], move |call| {
-                call.set_uniform(0, start.elapsed().as_nanos() as u64)
+            static START: std::sync::LazyLock<std::time::Instant> =
+                std::sync::LazyLock::new(std::time::Instant::now);
+            let time = cx.custom(Effect::Other, &[], &[8], |call| {
+                call.set_uniform(0, START.elapsed().as_nanos() as u64)
             });
             cx.regroup(&time, cx.types.component(ty)?.bytes() as u8)
         }
