@@ -94,7 +94,11 @@ class Image(Buffer):
         colour, general = vk.VK_IMAGE_ASPECT_COLOR_BIT, vk.VK_IMAGE_LAYOUT_GENERAL
         whole = vk.VkImageSubresourceRange(colour, 0, 1, 0, 1)
         self.view = device.create(
-            "ImageView", image=self.image, viewType=vk.VK_IMAGE_VIEW_TYPE_2D, format=texel, subresourceRange=whole
+            "ImageView",
+            image=self.image,
+            viewType=vk.VK_IMAGE_VIEW_TYPE_2D,
+            format=texel,
+            subresourceRange=whole,
         )
         layers = vk.VkImageSubresourceLayers(colour, 0, 0, 1)
         self.copies = [vk.VkBufferImageCopy(imageSubresource=layers, imageExtent=extent)]
@@ -141,8 +145,12 @@ def dispatch_commands(device: Device, job: Json, resources: list[Buffer]) -> lis
     module = device.create("ShaderModule", codeSize=len(code), pCode=code)
     constant, push = (vk.ffi.new("uint32_t*", job[name] or 0) for name in ("constant", "push"))
     entries = [vk.VkSpecializationMapEntry(0, 0, 4)]
-    chosen = vk.VkSpecializationInfo(pMapEntries=entries, dataSize=4, pData=constant) if job["constant"] else None
-    shader = vk.VkPipelineShaderStageCreateInfo(stage=stage, module=module, pName="main", pSpecializationInfo=chosen)
+    chosen = (
+        vk.VkSpecializationInfo(pMapEntries=entries, dataSize=4, pData=constant) if job["constant"] else None
+    )
+    shader = vk.VkPipelineShaderStageCreateInfo(
+        stage=stage, module=module, pName="main", pSpecializationInfo=chosen
+    )
     info = vk.VkComputePipelineCreateInfo(stage=shader, layout=layout)
     return [
         (vk.vkCmdBindPipeline, point, vk.vkCreateComputePipelines(device.handle, None, 1, [info], None)[0]),

@@ -64,7 +64,9 @@ class Inputs:
         side, step = 300, 5 / 299
         corners = ([x * step - 2.5, -0.6, y * step - 2.5, 1] for y in range(side) for x in range(side))
         particles = b"".join(floats(corner) + self.noise(12, 0.1) for corner in corners)
-        springs = floats([1e-4, 0.1, 2000, 0.25, step * 0.9, step * 0.9, step * 1.3, 1, 0, 0, 0, 0, 0, 9.8, 0, 0])
+        springs = floats(
+            [1e-4, 0.1, 2000, 0.25, step * 0.9, step * 0.9, step * 1.3, 1, 0, 0, 0, 0, 0, 9.8, 0, 0]
+        )
         settings = self.uniform(springs + struct.pack("4i", side, side, 0, 0))
         resources = [self.storage(particles), self.storage(bytes(len(particles))), settings]
         return Case("computecloth/cloth", (side // 10, side // 10), (10, 10), resources, push=1)
@@ -81,12 +83,19 @@ class Inputs:
     def fibonacci(self) -> Case:
         # Zero and one are their own results, and five too, so every dispatch has the same work.
         count = 65535
-        values = b"".join(struct.pack("I", self.random.choice([0, 1, 2, 3, 4, 5, 5, 5])) for _ in range(count))
+        values = b"".join(
+            struct.pack("I", self.random.choice([0, 1, 2, 3, 4, 5, 5, 5])) for _ in range(count)
+        )
         return Case("computeheadless/headless", (count, 1), (1, 1), [self.storage(values)], constant=count)
 
     def bodies(self, name: str, count: int) -> Case:
         settings = self.uniform(struct.pack("fi3f12x", 0.01, count, 0.002, 0.75, 0.05))
-        return Case(f"computenbody/{name}", (count // 256, 1), (256, 1), [self.storage(self.noise(8 * count)), settings])
+        return Case(
+            f"computenbody/{name}",
+            (count // 256, 1),
+            (256, 1),
+            [self.storage(self.noise(8 * count)), settings],
+        )
 
     def particles(self) -> Case:
         count = 1 << 18
@@ -98,11 +107,20 @@ class Inputs:
         spheres = [[1.75, -0.5, 0, 1], [0, 1, -0.5, 1], [-1.75, -0.75, -0.5, 1.25]]
         walls = [[sign * (axis == at) for at in range(3)] + [4.5] for axis in range(3) for sign in (1, -1)]
         objects = b"".join(
-            struct.pack("8f2i8x", *shape, *(self.random.random() for _ in range(3)), 32, number, number >= len(spheres))
+            struct.pack(
+                "8f2i8x",
+                *shape,
+                *(self.random.random() for _ in range(3)),
+                32,
+                number,
+                number >= len(spheres),
+            )
             for number, shape in enumerate(spheres + walls)
         )
         view = self.uniform(floats([0.5, 1.5, 2, 1, 0, 0, 0, 0, 0, 0, 4, 0, 0, 0.5, 0, 10]) + bytes(64))
-        return Case("computeraytracing/raytracing", (32, 32), (16, 16), [self.image(512), view, self.storage(objects)])
+        return Case(
+            "computeraytracing/raytracing", (32, 32), (16, 16), [self.image(512), view, self.storage(objects)]
+        )
 
     def convolution(self, name: str) -> Case:
         return Case(f"computeshader/{name}", (64, 64), (16, 16), [self.image(1024), self.image(1024)])

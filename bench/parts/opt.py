@@ -49,7 +49,13 @@ def run(bench: Bench) -> None:
     table = Comparison()
     for module in bench.modules:
         flags: Command = ["-O", module, *NOWHERE]
-        table.add(f"`opt -O` {module.stem}", [bench.tool, "opt", *flags], ["spirv-opt", *flags], Target(10, 20), HALF)
+        table.add(
+            f"`opt -O` {module.stem}",
+            [bench.tool, "opt", *flags],
+            ["spirv-opt", *flags],
+            Target(10, 20),
+            HALF,
+        )
     tools: list[Command] = [[bench.tool, "opt"], ["spirv-opt"]]
     mine, theirs = (sum(run_once([*tool, "-O", shader, *NOWHERE]) for shader in shaders) for tool in tools)
     table.add_times(f"`opt -O` {len(shaders):,} shaders, a process each", mine, theirs, Target(3, 5))

@@ -104,9 +104,9 @@ impl<Load: FnMut(usize) -> u128> Sampling<'_, Load> {
     fn read(&mut self, mut place: Place, point: &Point) -> Texel {
         let size = self.layout.level_size(place.level as u32).map(i64::from);
         if !self.is_cube {
-            for axis in 0..self.axes {
+            for (axis, extent) in size.into_iter().enumerate().take(self.axes) {
                 let at = place.at[axis].clamp(i32::MIN.into(), i32::MAX.into()) as i32;
-                place.at[axis] = self.sampler.addressing[axis].apply(at, size[axis] as i32).into();
+                place.at[axis] = self.sampler.addressing[axis].apply(at, extent as i32).into();
             }
         } else if let Some(across) = cube::across_edge(place, size[0]) {
             place = across;
