@@ -41,7 +41,11 @@ impl<'m> Translator<'m> {
         if op != Op::SampledImage && !(is_global && (op.is_constant() || self.built_in(id).is_some())) {
             return Err(refused(format_args!("{id} is not a value that is defined before its use")));
         } else if self.frame.returned.is_none() {
-            return Err(refused(format_args!("{id}, an {op}, cannot be part of a constant in LLVM IR")));
+            return Err(self
+                .unfolded
+                .get(&id)
+                .cloned()
+                .unwrap_or_else(|| refused(format_args!("{id} is not a constant"))));
         } else if self.frame.deferred_depth >= ir::limits::NESTING / 4 {
             return Err(refused(format_args!("{id} is among constants that nest too deeply")));
         }
@@ -79,11 +83,12 @@ impl<'m> Translator<'m> {
         own.ok_or_else(|| refused(format_args!("{id} is not a constant number")))
     }
 
-    /// What is no constant in LLVM IR is left to [`Self::value`], which knows whether that matters.
+    /// What is no constant in LLVM IR may still be computed in a function, so its error waits for a use.
     pub(super) fn global_constant(&mut self, definition: Instruction<'m>) -> Result<()> {
         let Some(id) = definition.result() else { return Ok(()) };
-        if let Ok(val) = self.sized(definition.id(1)).and_then(|ty| self.fold(definition, ty)) {
-            self.meanings[id] = Meaning::Value(val);
+        match self.sized(definition.id(1)).and_then(|ty| self.fold(definition, ty)) {
+            Ok(val) => self.meanings[id] = Meaning::Value(val),
+            Err(stop) => drop(self.unfolded.insert(id, stop)),
         }
         Ok(())
     }
@@ -99,14 +104,14 @@ impl<'m> Translator<'m> {
                 let members = members.collect::<Result<Vec<_>>>()?;
                 self.aggregate(ty, &members)
             }
+            Op::ConstantSampler => Err(refused("a sampler is not a constant in LLVM IR")),
             Op::ConstantPipeStorage => Ok(self.pipe_storage(definition)),
             Op::Constant | Op::SpecConstant if evaluated.is_none() => {
                 self.odd_number(ty, definition.words_from(3))
             }
             Op::SpecConstantOp if evaluated.is_none() => self.operation(definition),
             _ => {
-                let mut budget = MAX_EXPANDED_MEMBERS;
-                let tree = self.unfold(evaluated.ok_or_else(mistyped)?, ty, &mut budget)?;
+                let tree = self.unfold(evaluated.ok_or_else(mistyped)?, ty, &mut 0)?;
                 self.evaluated(&tree, ty)
             }
         }
@@ -147,17 +152,18 @@ impl<'m> Translator<'m> {
         self.conform(val, self.ty(definition.id(1))?)
     }
 
-    fn unfold(&self, value: Constant<'_>, ty: TypeId, budget: &mut u64) -> Result<Tree> {
+    fn unfold(&self, value: Constant<'_>, ty: TypeId, unfolded: &mut u64) -> Result<Tree> {
         let own = &self.out[ty];
         Ok(match (value.symbolic(), own.member_count()) {
             (Some(id), _) => Tree::Id(id),
             _ if value.is_undefined() => Tree::Undefined,
             (None, Some(count)) if !value.is_null() => {
-                *budget = budget.checked_sub(count).ok_or_else(mistyped)?;
+                *unfolded = unfolded.saturating_add(count);
+                check_members(*unfolded)?;
                 let member = |index: u64| {
                     let (value, ty) =
                         value.element(index as u32).zip(own.member(index)).ok_or_else(mistyped)?;
-                    self.unfold(value, ty, budget)
+                    self.unfold(value, ty, unfolded)
                 };
                 Tree::Members((0..count).map(member).collect::<Result<_>>()?)
             }

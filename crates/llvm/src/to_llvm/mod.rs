@@ -93,7 +93,7 @@ fn pointer_bits(module: &Module<'_>) -> std::result::Result<u32, String> {
 }
 
 /// Why an instruction was not translated.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 enum Stop {
     /// OpenCL C has no function for it, or that function's symbol is taken.
     NoFunction,
@@ -134,6 +134,8 @@ struct Translator<'m> {
     numbers: FxHashMap<(TypeId, u64), ir::Value>,
     type_depths: FxHashMap<TypeId, u32>,
     constant_sizes: FxHashMap<ir::Value, constants::Size>,
+    /// Why each of these constants is none in LLVM IR.
+    unfolded: FxHashMap<Id, Stop>,
     symbols: symbols::Symbols,
     frame: function::Frame<'m>,
     lines: lines::Lines,
@@ -170,6 +172,7 @@ impl<'m> Translator<'m> {
             numbers: FxHashMap::default(),
             type_depths: FxHashMap::default(),
             constant_sizes: FxHashMap::default(),
+            unfolded: FxHashMap::default(),
             symbols: symbols::Symbols::default(),
             lines: lines::Lines::default(),
         }
