@@ -33,7 +33,10 @@ pub(super) enum Role<'a> {
 impl<'a> Callee<'a> {
     pub fn of(function: &'a Function, module: &Module, options: &FromLlvmOptions) -> Self {
         let signature = builtins::demangle(&function.name);
-        let (name, suffixes) = Suffixes::split(signature.name);
+        // The `_sat` of `__spirv_ocl_s_add_sat` is part of the instruction's name.
+        let is_whole = signature.name.strip_prefix("__spirv_ocl_").and_then(OpenClStd::from_name).is_some();
+        let (name, suffixes) =
+            if is_whole { (signature.name, Suffixes::default()) } else { Suffixes::split(signature.name) };
         let role = if function.body.is_some() {
             None
         } else if let Some(name) = function.name.strip_prefix("llvm.") {

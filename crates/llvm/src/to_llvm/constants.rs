@@ -38,7 +38,12 @@ impl<'m> Translator<'m> {
         let definition = self.definition(id)?;
         let (op, is_global) =
             (definition.op(), self.source.function_containing(definition.index()).is_none());
-        if op != Op::SampledImage && !(is_global && (op.is_constant() || self.built_in(id).is_some())) {
+        let waits = match op {
+Op::SampledImage => true,
+Op::Load => self.built_in(definition.id(3)).is_some(),
+_ => is_global && (op.is_constant() || self.built_in(id).is_some()),
+};
+if !waits {
             return Err(refused(format_args!("{id} is not a value that is defined before its use")));
         } else if self.frame.returned.is_none() {
             return Err(self
@@ -62,11 +67,9 @@ impl<'m> Translator<'m> {
         let ty = self.sized(definition.id(1))?;
         match definition.op() {
             Op::Variable | Op::UntypedVariableKHR => {
-                let id = definition.id(2);
-                let ty = self.sized(self.held_type(definition)?)?;
-                let val = self.read_built_in(self.built_in(id).ok_or_else(mistyped)?, ty)?;
-                self.spill(val)
-            }
+                let val = self.read_built_in(definition.id(2), self.sized(self.held_type(definition)?)?)?;
+self.spill(val) }
+Op::Load => self.read_built_in(definition.id(3), ty),
             Op::ConstantSampler => self.sampler(definition, ty),
             Op::SpecConstantOp => self.operation(definition),
             Op::ConstantComposite | Op::SpecConstantComposite => self.construct(definition.ids_from(3), ty),

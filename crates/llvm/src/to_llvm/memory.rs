@@ -63,11 +63,9 @@ impl<'m> Translator<'m> {
     #[inline]
     pub(super) fn load_instruction(&mut self, instruction: Instruction<'_>) -> Result {
         let (ty, id) = (self.sized(instruction.id(1))?, instruction.id(3));
-        if let Meaning::Unknown = self.meanings[id]
-            && let Some(variable) = self.built_in(id)
-        {
-            return self.read_built_in(variable, ty);
-        }
+        if matches!(self.meanings[id], Meaning::Unknown) && self.built_in(id).is_some() {
+// Most uses want one component, which is one call.
+return Ok(self.nothing()); }
         let (pointer, access) = (self.value(id)?.value, self.access(instruction, 4, id));
         self.emit(ir::Op::Load { pointer, access }, ty)
             .inspect(|_| self.note_nontemporal(instruction.word(4)))

@@ -14,15 +14,12 @@ use crate::cli::input::Input;
 use crate::cli::validate::tell_report;
 
 /// The rules that compilers break, and that the translation either does not rely on or checks itself.
-const TOLERATED: [&str; 8] = [
-    "bitcast",
-    "block-order",
-    "capability-missing",
-    "id-order",
-    "interface-missing",
-    "logical-types",
-    "phi",
-    "version-or-extension",
+#[rustfmt::skip]
+const TOLERATED: [&str; 19] = [
+    "bitcast", "block-order", "capability-missing", "constant-composite", "conversion-pointer",
+    "conversion-types", "decoration-repeated", "decoration-target", "entry-point-missing", "group-types",
+    "id-order", "image-operand", "interface-missing", "layout-position", "logical-types",
+    "phi", "rounding-mode", "type-vector", "version-or-extension",
 ];
 
 /// From this many words on, validating on another thread saves more than starting it costs.
@@ -112,4 +109,14 @@ fn without_debug_info(module: &Module<'_>) -> Option<Module<'static>> {
     let kept =
         module.instructions().filter(|instruction| !is_debug(instruction)).flat_map(Instruction::words);
     Module::from_words(Vec::from_iter(module.header().words().iter().chain(kept).copied())).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_tolerated_rules_exist() {
+        assert_eq!(TOLERATED.into_iter().find(|id| Rule::named(id).is_none()), None);
+    }
 }

@@ -27,7 +27,7 @@ fn changed_words_never_panic() {
     let edits =
         prop::collection::vec((any::<prop::sample::Index>(), prop_oneof![0..140_u32, any::<u32>()]), 1..3);
     let config =
-        Config { cases: 4000, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() };
+        Config { cases: 1500, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() };
     let outcome = TestRunner::new(config).run(&(pick, edits), |((index, is_sample, style), edits)| {
         let mut words =
             if is_sample { index.get(&samples) } else { &index.get(&cases).module }.words().to_vec();

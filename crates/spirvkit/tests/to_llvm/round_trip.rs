@@ -117,8 +117,7 @@ fn every_instruction_comes_back_with_its_operands() {
             if !found.iter().any(|own| expected.contains(own)) {
                 failures.push(format!("{name}, {style}: expected one of {expected:?}, found {found:?}"));
             }
-            let is_valid = |module| spirvkit::val::validate(module, &Default::default());
-            if let (Ok(()), Err(report)) = (is_valid(&module), is_valid(&back)) {
+            if let Err(report) = spirvkit::val::validate(&back, &Default::default()) {
                 failures.push(format!("{name}, {style}: {report}"));
             }
         }
