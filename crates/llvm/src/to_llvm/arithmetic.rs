@@ -75,7 +75,7 @@ const FAST_MATH: [(FPFastMathMode, Flags); 7] = [
 
 impl Translator<'_> {
     #[inline]
-    fn float_flags(&self, id: Id) -> Result<Flags> {
+    pub(super) fn float_flags(&self, id: Id) -> Result<Flags> {
         self.decorations.of(id).try_fold(Flags::default(), |flags, own| match own.kind {
             Decoration::FPFastMathMode => {
                 let allowed = FAST_MATH.iter().filter(|(mode, _)| own.value() & mode.0 != 0);

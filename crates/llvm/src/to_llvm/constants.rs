@@ -4,7 +4,7 @@ use spirvkit_bitcode::{self as ir, ConstantKind, Type, TypeId, Value};
 use spirvkit_core::limits::MAX_EXPANDED_MEMBERS;
 use spirvkit_core::spec::Op;
 use spirvkit_core::{Context, Id, Instruction};
-use spirvkit_eval::Constant;
+use spirvkit_eval::{Constant, Constants};
 
 use super::emit::{Val, mistyped};
 use super::{Meaning, Result, Translator, refused};
@@ -39,11 +39,11 @@ impl<'m> Translator<'m> {
         let (op, is_global) =
             (definition.op(), self.source.function_containing(definition.index()).is_none());
         let waits = match op {
-Op::SampledImage => true,
-Op::Load => self.built_in(definition.id(3)).is_some(),
-_ => is_global && (op.is_constant() || self.built_in(id).is_some()),
-};
-if !waits {
+            Op::SampledImage => true,
+            Op::Load => self.built_in(definition.id(3)).is_some(),
+            _ => is_global && (op.is_constant() || self.built_in(id).is_some()),
+        };
+        if !waits {
             return Err(refused(format_args!("{id} is not a value that is defined before its use")));
         } else if self.frame.returned.is_none() {
             return Err(self
@@ -68,8 +68,9 @@ if !waits {
         match definition.op() {
             Op::Variable | Op::UntypedVariableKHR => {
                 let val = self.read_built_in(definition.id(2), self.sized(self.held_type(definition)?)?)?;
-self.spill(val) }
-Op::Load => self.read_built_in(definition.id(3), ty),
+                self.spill(val)
+            }
+            Op::Load => self.read_built_in(definition.id(3), ty),
             Op::ConstantSampler => self.sampler(definition, ty),
             Op::SpecConstantOp => self.operation(definition),
             Op::ConstantComposite | Op::SpecConstantComposite => self.construct(definition.ids_from(3), ty),
@@ -82,8 +83,8 @@ Op::Load => self.read_built_in(definition.id(3), ty),
 
     /// The value of an integer that a type or an execution mode names.
     pub(super) fn constant_number(&self, id: Id) -> Result<u64> {
-        let own = if let Meaning::Value(val) = self.meanings[id] { self.known(val) } else { None };
-        own.ok_or_else(|| refused(format_args!("{id} is not a constant number")))
+let own = if let Meaning::Value(val) = self.meanings[id] { self.known(val) } else { None };
+own.ok_or_else(|| refused(format_args!("{id} is not a constant number")))
     }
 
     /// What is no constant in LLVM IR may still be computed in a function, so its error waits for a use.
@@ -97,11 +98,11 @@ Op::Load => self.read_built_in(definition.id(3), ty),
     }
 
     fn fold(&mut self, definition: Instruction<'m>, ty: TypeId) -> Result {
-        let id = definition.id(2);
-        let evaluated = self.values.get(id).filter(|value| value.symbolic().is_none());
         match definition.op() {
             Op::Undef | Op::PoisonKHR => Ok(self.undefined(ty)),
-            Op::ConstantNull => Ok(self.null(ty)),
+            Op::ConstantTrue => self.literal_number(ty, &[1]),
+Op::Constant => self.literal_number(ty, definition.words_from(3)),
+Op::ConstantNull | Op::ConstantFalse => Ok(self.null(ty)),
             Op::ConstantComposite | Op::SpecConstantComposite => {
                 let members = self.constituents(definition).map(|id| self.value(id));
                 let members = members.collect::<Result<Vec<_>>>()?;
@@ -109,15 +110,16 @@ Op::Load => self.read_built_in(definition.id(3), ty),
             }
             Op::ConstantSampler => Err(refused("a sampler is not a constant in LLVM IR")),
             Op::ConstantPipeStorage => Ok(self.pipe_storage(definition)),
-            Op::Constant | Op::SpecConstant if evaluated.is_none() => {
-                self.odd_number(ty, definition.words_from(3))
-            }
-            Op::SpecConstantOp if evaluated.is_none() => self.operation(definition),
-            _ => {
-                let tree = self.unfold(evaluated.ok_or_else(mistyped)?, ty, &mut 0)?;
-                self.evaluated(&tree, ty)
-            }
-        }
+            _ => self.specialized(definition, ty), } }
+
+fn specialized(&mut self, definition: Instruction<'m>, ty: TypeId) -> Result {
+let values = self.values.get_or_init(|| Constants::with_defaults(self.source));
+match (values.get(definition.id(2)).filter(|value| value.symbolic().is_none()), definition.op()) {
+(Some(value), _) => self.unfold(value, ty, &mut 0).and_then(|tree| self.evaluated(&tree, ty)),
+(None, Op::SpecConstant) => self.literal_number(ty, definition.words_from(3)),
+(None, Op::SpecConstantOp) => self.operation(definition),
+(None, op) => Err(refused(format_args!("{op} is not supported"))),
+}
     }
 
     /// The ids in a composite constant, and in the instructions that continue it.
@@ -129,12 +131,11 @@ Op::Load => self.read_built_in(definition.id(3), ty),
         composite.ids_from(3).iter().chain(rest.flat_map(|next| next.ids_from(1))).copied()
     }
 
-    /// An integer of a width that OpenCL C lacks.
-    fn odd_number(&mut self, ty: TypeId, words: &[u32]) -> Result {
+    fn literal_number(&mut self, ty: TypeId, words: &[u32]) -> Result {
         let join = |pair: &[u32]| pair.iter().rev().fold(0, |high, &low| high << 32 | u64::from(low));
         match self.out[ty].bits().ok_or_else(mistyped)? {
             ..=64 => Ok(self.number(ty, join(words))),
-            bits if words.len() == bits.div_ceil(32) as usize => {
+            bits if  words.len() == bits.div_ceil(32) as usize => {
                 let mut wide: Box<[u64]> = words.chunks(2).map(join).collect();
                 wide[wide.len() - 1] &= u64::MAX >> (bits.wrapping_neg() % 64);
                 Ok(self.constant(ty, ConstantKind::Wide(wide)))

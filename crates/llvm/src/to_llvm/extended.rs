@@ -1,8 +1,8 @@
 //! `OpenCL.std` and built-in variables.
 
 use spirvkit_bitcode::{Type, TypeId};
-use spirvkit_core::{Id, Instruction};
 use spirvkit_core::spec::{BuiltIn, Op, OpenClStd, OperandKind};
+use spirvkit_core::{Id, Instruction};
 
 use super::call::{Argument, Given, Sort};
 use super::emit::{Val, mistyped};
@@ -11,7 +11,8 @@ use crate::builtins::{self, Builtin, Class, Form, ROUNDING_SUFFIXES, Target};
 
 impl Translator<'_> {
     pub(super) fn opencl_std(&mut self, function: OpenClStd, instruction: Instruction<'_>) -> Result {
-        let (given, ty) = (self.given(instruction)?, self.result_type(instruction)?);
+        self.float_flags(instruction.id(2))?;
+let (given, ty) = (self.given(instruction)?, self.result_type(instruction)?);
         self.extended_call(function, given, ty)
     }
 
@@ -99,22 +100,28 @@ impl Translator<'_> {
 
     /// The value of a built-in variable. Those with a component for each dimension take a call for each.
     pub(super) fn read_built_in(&mut self, variable: Id, ty: TypeId) -> Result {
-let variable = self.built_in(variable).ok_or_else(mistyped)?;
+        let variable = self.built_in(variable).ok_or_else(mistyped)?;
         let Some(length @ ..=3) = self.length(ty) else { return self.built_in_part(variable, None, ty) };
-        let parts = (0..length).map(|axis| { let axis = self.int(axis); self.built_in_part(variable, Some(axis), self.element(ty)) });
+        let parts = (0..length).map(|axis| {
+            let axis = self.int(axis);
+            self.built_in_part(variable, Some(axis), self.element(ty))
+        });
         let parts = parts.collect::<Result<Vec<_>>>()?;
         self.gather(&parts, ty)
     }
 
     /// The built-in variable that `id` is a load of, if that has a component for each dimension.
-#[inline]
-pub(super) fn loaded_built_in(&self, id: Id) -> Option<BuiltIn> {
-    if let Meaning::Value(_) = self.meanings[id] { return None; }
-    let load = self.source.definition(id).filter(|own| own.op() == Op::Load)?;
-    self.built_in(load.id(3)).filter(|_| self.ty(load.id(1)).is_ok_and(|ty| matches!(self.length(ty), Some(..=3))))
-}
+    #[inline]
+    pub(super) fn loaded_built_in(&self, id: Id) -> Option<BuiltIn> {
+        if let Meaning::Value(_) = self.meanings[id] {
+            return None;
+        }
+        let load = self.source.definition(id).filter(|own| own.op() == Op::Load)?;
+        self.built_in(load.id(3))
+            .filter(|_| self.ty(load.id(1)).is_ok_and(|ty| matches!(self.length(ty), Some(..=3))))
+    }
 
-pub(super) fn built_in_part(&mut self, variable: BuiltIn, axis: Option<Val>, ty: TypeId) -> Result {
+    pub(super) fn built_in_part(&mut self, variable: BuiltIn, axis: Option<Val>, ty: TypeId) -> Result {
         let name =
             variable.name().ok_or_else(|| refused(format_args!("the built-in {variable} is not known")))?;
         let axis = axis.map(|axis| self.resize(axis, self.common.int, false)).transpose()?.map(Argument::new);

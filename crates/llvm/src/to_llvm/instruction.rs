@@ -96,10 +96,17 @@ impl Translator<'_> {
             }
             Op::CompositeConstruct => self.construct(instruction.ids_from(3), ty),
             Op::CompositeConstructReplicateEXT => self.replicate(first, ty),
-            Op::CompositeExtract | Op::VectorExtractDynamic if let Some(variable) = self.loaded_built_in(first) => {
-let axis = if op == Op::CompositeExtract { self.int(instruction.word(4)) } else { self.value(instruction.id(4))? };
-self.built_in_part(variable, Some(axis), ty) }
-Op::CompositeExtract => {
+            Op::CompositeExtract | Op::VectorExtractDynamic
+                if let Some(variable) = self.loaded_built_in(first) =>
+            {
+                let axis = if op == Op::CompositeExtract {
+                    self.int(instruction.word(4))
+                } else {
+                    self.value(instruction.id(4))?
+                };
+                self.built_in_part(variable, Some(axis), ty)
+            }
+            Op::CompositeExtract => {
                 self.value(first).and_then(|whole| self.extract(whole, instruction.words_from(4)))
             }
             Op::CompositeInsert => {

@@ -36,7 +36,9 @@ impl<'m> Translator<'m> {
             }
         }
         let (mut wanted, mut wrappers) = (Vec::new(), FxHashSet::default());
-        for entry_point in self.entry_points() {
+        let mut entries = FxHashMap::<Id, u32>::default();
+self.entry_points().for_each(|entry_point| *entries.entry(entry_point.id(2)).or_default() += 1);
+for entry_point in self.entry_points() {
             self.present = Some(entry_point);
             let (model, entry, name) =
                 (ExecutionModel(entry_point.word(1)), entry_point.id(2), entry_point.string(3));
@@ -44,8 +46,8 @@ impl<'m> Translator<'m> {
                 return Err(refused(format_args!("{name:?} is a {model} entry point, and not a Kernel")));
             }
             let own = self.defined_function(entry)?;
-            let inner = self.wrapped(own, name).filter(|_| callers[entry] == 0 && wrappers.insert(entry));
-            inner.inspect(|inner| callers[inner.id()] -= 1);
+            let inner = self.wrapped(own, name).filter(|_| callers[entry] == 0 && entries[&entry] == 1);
+if let Some(inner) = inner { wrappers.insert(entry); callers[inner.id()] = callers[inner.id()].saturating_sub(1); }
             wanted.push((entry, inner.unwrap_or(own), name.text().into_owned()));
         }
         let mut is_kernel: FxHashSet<_> =

@@ -64,7 +64,7 @@ impl Translator<'_> {
             (Op::NoLine, _) | (_, Some(ShaderDebugInfo100::DebugNoLine)) => self.frame.location = None,
             (_, Some(ShaderDebugInfo100::DebugLine)) => {
                 let [line, column] =
-                    [6, 8].map(|at| self.values.bits(instruction.id(at)).unwrap_or(0) as u32);
+                    [6, 8].map(|at| self.constant_number(instruction.id(at)).unwrap_or(0) as u32);
                 self.move_to(self.path_of(instruction.id(5)), line, column);
             }
             _ => {}

@@ -64,8 +64,9 @@ impl<'m> Translator<'m> {
     pub(super) fn load_instruction(&mut self, instruction: Instruction<'_>) -> Result {
         let (ty, id) = (self.sized(instruction.id(1))?, instruction.id(3));
         if matches!(self.meanings[id], Meaning::Unknown) && self.built_in(id).is_some() {
-// Most uses want one component, which is one call.
-return Ok(self.nothing()); }
+            // Most uses want one component, which is one call.
+            return Ok(self.nothing());
+        }
         let (pointer, access) = (self.value(id)?.value, self.access(instruction, 4, id));
         self.emit(ir::Op::Load { pointer, access }, ty)
             .inspect(|_| self.note_nontemporal(instruction.word(4)))

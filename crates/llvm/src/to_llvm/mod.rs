@@ -66,9 +66,11 @@ impl std::error::Error for ToLlvmError {}
 pub fn to_llvm(module: &Module<'_>, options: &ToLlvmOptions) -> std::result::Result<ir::Module, ToLlvmError> {
     let whole_module = |reason| ToLlvmError { instruction: None, place: None, reason };
     let pointer_bits = pointer_bits(module).map_err(whole_module)?;
-    let values =
-        Constants::new(module, &options.specializations).map_err(|error| whole_module(error.to_string()))?;
-    let mut translator = Translator::new(module, options.builtins, values, pointer_bits);
+    let mut translator = Translator::new(module, options.builtins, pointer_bits);
+if !options.specializations.is_empty() {
+let values = Constants::new(module, &options.specializations);
+translator.values = values.map_err(|error| whole_module(error.to_string()))?.into();
+}
     match translator.translate() {
         Ok(()) => Ok(translator.out),
         Err(stop) => Err(translator.explain(stop)),
@@ -121,8 +123,9 @@ struct Translator<'m> {
     style: BuiltinStyle,
     decorations: Decorations<'m>,
     names: Names<'m>,
-    values: Constants,
-    layouts: OnceCell<Layouts>,
+    /// The values of specialisation constants, which most modules do not have.
+values: OnceCell<Constants>,
+layouts: OnceCell<Layouts>,
     /// Whether any structure is packed, and whether anything is decorated as volatile.
     has_packed: bool,
     has_volatile: bool,
@@ -142,7 +145,7 @@ struct Translator<'m> {
 }
 
 impl<'m> Translator<'m> {
-    fn new(source: &'m Module<'m>, style: BuiltinStyle, values: Constants, pointer_bits: u32) -> Self {
+    fn new(source: &'m Module<'m>, style: BuiltinStyle, pointer_bits: u32) -> Self {
         const VECTORS: &str =
             "i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024";
         let (architecture, pointers) = if pointer_bits == 32 { ("spir", "p:32:32-") } else { ("spir64", "") };
@@ -160,8 +163,8 @@ impl<'m> Translator<'m> {
             style,
             decorations: Decorations::new(source),
             names: Names::new(source),
-            values,
-            layouts: OnceCell::new(),
+            values: OnceCell::new(),
+layouts: OnceCell::new(),
             has_packed: has(Decoration::CPacked),
             has_volatile: has(Decoration::Volatile),
             present: None,

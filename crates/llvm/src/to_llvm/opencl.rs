@@ -86,7 +86,8 @@ impl Translator<'_> {
         let first = given.first().map_or(ty, |own| own.argument.val.ty);
         let has = |part: &str| row.name.contains(part);
         match op {
-            _ if is_legacy(row) && self.style != BuiltinStyle::OpenCl12 => false,
+            _ if op.class() == Some(spec::Class::Atomic) && matches!(self.out[ty], Type::Int(2..32)) => false,
+_ if is_legacy(row) && self.style != BuiltinStyle::OpenCl12 => false,
             _ if is_legacy(row) && op.class() == Some(spec::Class::Atomic) => {
                 let is_named_right = has(if self.width(ty) == 64 { "atom_" } else { "atomic_" });
                 let is_supported = !self.is_float(ty) || op == Op::AtomicExchange && self.width(ty) == 32;

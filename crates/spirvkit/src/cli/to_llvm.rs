@@ -3,12 +3,12 @@
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
-use crate::llvm::{BuiltinStyle, Specialization, ToLlvmOptions, bitcode, to_llvm};
+use crate::llvm::{BuiltinStyle, Specialization, ToLlvmError, ToLlvmOptions, bitcode, to_llvm};
 use crate::spec::ExtInstSet;
 use crate::val::{self, Report, Rule};
 use crate::{Instruction, Module};
 
-use crate::cli::failure::{Failure, Outcome};
+use crate::cli::failure::{Failure, Outcome, shown};
 use crate::cli::files;
 use crate::cli::input::Input;
 use crate::cli::validate::tell_report;
@@ -57,7 +57,7 @@ impl Arguments {
         let module = input.module(None)?;
         let translate = || {
             let translated =
-                to_llvm(&module, &options).map_err(|error| Failure::invalid(&input.path, error))?;
+                to_llvm(&module, &options).map_err(|error| untranslatable(&input, &error))?;
             let bytes = (!is_text).then(|| bitcode::write(&translated)).transpose();
             Ok((bytes.map_err(|error| Failure::invalid(&input.path, error))?, translated))
         };
@@ -83,6 +83,11 @@ impl Arguments {
         })
     }
 }
+
+fn untranslatable(input: &Input, error: &ToLlvmError) -> Failure {
+match error.instruction.and_then(|index| input.source_map()?.line(index)) {
+Some(line) => Failure::Invalid(format!("{}:{line}: {error}", shown(&input.path))),
+None => Failure::invalid(&input.path, error), } }
 
 fn validate(module: &Module<'_>, input: &Input) -> Result<(), Report> {
     let allowed = TOLERATED.into_iter().filter_map(Rule::named).collect();
