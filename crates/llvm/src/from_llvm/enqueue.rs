@@ -49,6 +49,26 @@ impl Translator<'_> {
         Some(NOTHING)
     }
 
+    /// Makes the operands for a block's literal and its range point to what they must.
+    pub(super) fn fit_block_operands(&self, op: Op, operands: &mut [Val]) {
+        let e = self.e;
+        let (range, literal) = match op {
+            Op::EnqueueKernel => (Some(2), 7),
+            Op::GetKernelNDrangeSubGroupCount | Op::GetKernelNDrangeMaxSubGroupSize => (Some(0), 2),
+            Op::GetKernelWorkGroupSize | Op::GetKernelPreferredWorkGroupSizeMultiple => (None, 1),
+            _ => return,
+        };
+        if let Some(literal) = operands.get_mut(literal) {
+            *literal = e.pointing_to(*literal, Ty::I8);
+        }
+        if let Some(range) = range.and_then(|range| operands.get_mut(range))
+            && e.pointer(range.ty).is_some_and(|(_, pointee)| e.structure(pointee).is_none())
+        {
+            let sizes = e.ty(Kind::Array(e.size, 3));
+            *range = e.pointing_to(*range, e.struct_type(None, vec![Ty::I32, sizes, sizes, sizes], false));
+        }
+    }
+
     /// A call whose arguments from `position` on are a block's kernel, its literal and any local sizes.
     pub(super) fn block_call(&mut self, op: Op, position: usize, site: &Site<'_>) -> Option<Val> {
         let (e, module) = (self.e, self.module);

@@ -123,6 +123,7 @@ impl Translator<'_> {
     fn fit_pointers(&mut self, op: Op, site: &Site<'_>, operands: &mut [Val]) -> Option<Ty> {
         let (e, ty) = (self.e, site.ty);
         let handle = |op| e.handle_type(Handle::Plain(op));
+        self.fit_block_operands(op, operands);
         let pointee = |position: usize| e.pointer(operands.get(position)?.ty).map(|(_, pointee)| pointee);
         let (positions, wanted) = match op {
             Op::AtomicFlagTestAndSet | Op::AtomicFlagClear => (0..1, Ty::I32),
@@ -135,6 +136,7 @@ impl Translator<'_> {
             Op::GroupWaitEvents => (2..3, handle(Op::TypeEvent)),
             Op::EnqueueMarker => (2..4, handle(Op::TypeDeviceEvent)),
             Op::EnqueueKernel => (4..6, handle(Op::TypeDeviceEvent)),
+            Op::CaptureEventProfilingInfo => (2..3, Ty::I8),
             Op::PtrEqual | Op::PtrNotEqual => (1..2, pointee(0)?),
             Op::PtrDiff => (0..2, self.declared_pointee(site, 0).or(pointee(0))?),
             Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixStoreKHR => {

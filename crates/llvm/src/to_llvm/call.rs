@@ -4,7 +4,7 @@ use spirvkit_bitcode::{
     Attribute, AttributeKind, Call, CallingConvention, Flags, FunctionId, Linkage, Op, Slot, Type, TypeId,
     Value,
 };
-use spirvkit_core::spec::{Category, OperandKind};
+use spirvkit_core::spec::{self, Category, OperandKind};
 use spirvkit_core::{Id, Instruction};
 
 use super::emit::{Val, mistyped};
@@ -23,8 +23,8 @@ pub(super) struct Argument {
     pub constant: bool,
     pub volatile: bool,
     pub atomic: bool,
-    /// The enumeration that an integer is of.
-    pub enumeration: Option<&'static str>,
+    /// The name of an enumeration, or of what a handle that is a pointer points to.
+    pub named: Option<&'static str>,
     /// An attribute that says how a structure is passed by its address.
     pub passing: Option<AttributeKind>,
 }
@@ -32,7 +32,7 @@ pub(super) struct Argument {
 impl Argument {
     pub fn new(val: Val) -> Self {
         let (unsigned, constant, volatile, atomic) = Default::default();
-        Self { val, pointee: None, unsigned, constant, volatile, atomic, enumeration: None, passing: None }
+        Self { val, pointee: None, unsigned, constant, volatile, atomic, named: None, passing: None }
     }
 
     pub fn unsigned(self, unsigned: bool) -> Self {
@@ -89,10 +89,10 @@ impl Translator<'_> {
     }
 
     pub(super) fn argument(&mut self, id: Id) -> Result<Argument> {
-        Ok(Argument {
-            pointee: self.pointee(id).and_then(|ty| self.ty(ty).ok()),
-            ..Argument::new(self.value(id)?)
-        })
+        let ty = self.source.type_of(id).and_then(|ty| self.source.definition(ty));
+        let named = ty.filter(|ty| ty.op() == spec::Op::TypePipeStorage).map(|_| "__spirv_PipeStorage");
+        let pointee = self.pointee(id).and_then(|ty| self.ty(ty).ok());
+        Ok(Argument { pointee, named, ..Argument::new(self.value(id)?) })
     }
 
     /// The operands of `instruction` after its result, or after its number if it is an extended one.
@@ -216,8 +216,8 @@ impl Translator<'_> {
 
     fn parameter(&self, argument: &Argument, is_spirv: bool) -> Option<Parameter> {
         let ty = argument.val.ty;
-        if let Some(name) = argument.enumeration {
-            return Some(Parameter::Named(name.to_owned()));
+        if let Some(name) = argument.named.map(|name| Parameter::Named(name.to_owned())) {
+            return Some(if self.is_pointer(ty) { name.pointer(GLOBAL, false, false) } else { name });
         }
         let Some(pointee) = argument.pointee.filter(|_| self.is_pointer(ty)) else {
             return self.mangled_type(ty, argument.unsigned, is_spirv);

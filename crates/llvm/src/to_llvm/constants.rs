@@ -83,8 +83,8 @@ impl<'m> Translator<'m> {
 
     /// The value of an integer that a type or an execution mode names.
     pub(super) fn constant_number(&self, id: Id) -> Result<u64> {
-let own = if let Meaning::Value(val) = self.meanings[id] { self.known(val) } else { None };
-own.ok_or_else(|| refused(format_args!("{id} is not a constant number")))
+        let own = if let Meaning::Value(val) = self.meanings[id] { self.known(val) } else { None };
+        own.ok_or_else(|| refused(format_args!("{id} is not a constant number")))
     }
 
     /// What is no constant in LLVM IR may still be computed in a function, so its error waits for a use.
@@ -101,8 +101,8 @@ own.ok_or_else(|| refused(format_args!("{id} is not a constant number")))
         match definition.op() {
             Op::Undef | Op::PoisonKHR => Ok(self.undefined(ty)),
             Op::ConstantTrue => self.literal_number(ty, &[1]),
-Op::Constant => self.literal_number(ty, definition.words_from(3)),
-Op::ConstantNull | Op::ConstantFalse => Ok(self.null(ty)),
+            Op::Constant => self.literal_number(ty, definition.words_from(3)),
+            Op::ConstantNull | Op::ConstantFalse => Ok(self.null(ty)),
             Op::ConstantComposite | Op::SpecConstantComposite => {
                 let members = self.constituents(definition).map(|id| self.value(id));
                 let members = members.collect::<Result<Vec<_>>>()?;
@@ -110,16 +110,18 @@ Op::ConstantNull | Op::ConstantFalse => Ok(self.null(ty)),
             }
             Op::ConstantSampler => Err(refused("a sampler is not a constant in LLVM IR")),
             Op::ConstantPipeStorage => Ok(self.pipe_storage(definition)),
-            _ => self.specialized(definition, ty), } }
+            _ => self.specialized(definition, ty),
+        }
+    }
 
-fn specialized(&mut self, definition: Instruction<'m>, ty: TypeId) -> Result {
-let values = self.values.get_or_init(|| Constants::with_defaults(self.source));
-match (values.get(definition.id(2)).filter(|value| value.symbolic().is_none()), definition.op()) {
-(Some(value), _) => self.unfold(value, ty, &mut 0).and_then(|tree| self.evaluated(&tree, ty)),
-(None, Op::SpecConstant) => self.literal_number(ty, definition.words_from(3)),
-(None, Op::SpecConstantOp) => self.operation(definition),
-(None, op) => Err(refused(format_args!("{op} is not supported"))),
-}
+    fn specialized(&mut self, definition: Instruction<'m>, ty: TypeId) -> Result {
+        let values = self.values.get_or_init(|| Constants::with_defaults(self.source));
+        match (values.get(definition.id(2)).filter(|value| value.symbolic().is_none()), definition.op()) {
+            (Some(value), _) => self.unfold(value, ty, &mut 0).and_then(|tree| self.evaluated(&tree, ty)),
+            (None, Op::SpecConstant) => self.literal_number(ty, definition.words_from(3)),
+            (None, Op::SpecConstantOp) => self.operation(definition),
+            (None, op) => Err(refused(format_args!("{op} is not supported"))),
+        }
     }
 
     /// The ids in a composite constant, and in the instructions that continue it.
@@ -135,7 +137,7 @@ match (values.get(definition.id(2)).filter(|value| value.symbolic().is_none()), 
         let join = |pair: &[u32]| pair.iter().rev().fold(0, |high, &low| high << 32 | u64::from(low));
         match self.out[ty].bits().ok_or_else(mistyped)? {
             ..=64 => Ok(self.number(ty, join(words))),
-            bits if  words.len() == bits.div_ceil(32) as usize => {
+            bits if words.len() == bits.div_ceil(32) as usize => {
                 let mut wide: Box<[u64]> = words.chunks(2).map(join).collect();
                 wide[wide.len() - 1] &= u64::MAX >> (bits.wrapping_neg() % 64);
                 Ok(self.constant(ty, ConstantKind::Wide(wide)))

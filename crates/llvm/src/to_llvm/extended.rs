@@ -12,7 +12,7 @@ use crate::builtins::{self, Builtin, Class, Form, ROUNDING_SUFFIXES, Target};
 impl Translator<'_> {
     pub(super) fn opencl_std(&mut self, function: OpenClStd, instruction: Instruction<'_>) -> Result {
         self.float_flags(instruction.id(2))?;
-let (given, ty) = (self.given(instruction)?, self.result_type(instruction)?);
+        let (given, ty) = (self.given(instruction)?, self.result_type(instruction)?);
         self.extended_call(function, given, ty)
     }
 

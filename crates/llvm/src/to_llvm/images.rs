@@ -44,7 +44,8 @@ impl Translator<'_> {
         values.extend(sampler.map(|sampler| self.value(sampler)).transpose()?);
         values.push(self.coordinate(instruction.id(first + 1), &image)?);
         for detail in details {
-values.push(self.with_length(detail, self.length(detail.ty).unwrap_or(1).next_power_of_two())?); }
+            values.push(self.with_length(detail, self.length(detail.ty).unwrap_or(1).next_power_of_two())?);
+        }
         let mut arguments: Vec<_> = values.into_iter().map(Argument::new).collect();
         let written = (op == Op::ImageWrite).then(|| self.value(instruction.id(3))).transpose()?;
         let element = self.element(written.map_or(ty, |texel| texel.ty));

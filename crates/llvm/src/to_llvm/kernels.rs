@@ -37,8 +37,8 @@ impl<'m> Translator<'m> {
         }
         let (mut wanted, mut wrappers) = (Vec::new(), FxHashSet::default());
         let mut entries = FxHashMap::<Id, u32>::default();
-self.entry_points().for_each(|entry_point| *entries.entry(entry_point.id(2)).or_default() += 1);
-for entry_point in self.entry_points() {
+        self.entry_points().for_each(|entry_point| *entries.entry(entry_point.id(2)).or_default() += 1);
+        for entry_point in self.entry_points() {
             self.present = Some(entry_point);
             let (model, entry, name) =
                 (ExecutionModel(entry_point.word(1)), entry_point.id(2), entry_point.string(3));
@@ -47,7 +47,10 @@ for entry_point in self.entry_points() {
             }
             let own = self.defined_function(entry)?;
             let inner = self.wrapped(own, name).filter(|_| callers[entry] == 0 && entries[&entry] == 1);
-if let Some(inner) = inner { wrappers.insert(entry); callers[inner.id()] = callers[inner.id()].saturating_sub(1); }
+            if let Some(inner) = inner {
+                wrappers.insert(entry);
+                callers[inner.id()] = callers[inner.id()].saturating_sub(1);
+            }
             wanted.push((entry, inner.unwrap_or(own), name.text().into_owned()));
         }
         let mut is_kernel: FxHashSet<_> =

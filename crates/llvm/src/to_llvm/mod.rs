@@ -67,10 +67,10 @@ pub fn to_llvm(module: &Module<'_>, options: &ToLlvmOptions) -> std::result::Res
     let whole_module = |reason| ToLlvmError { instruction: None, place: None, reason };
     let pointer_bits = pointer_bits(module).map_err(whole_module)?;
     let mut translator = Translator::new(module, options.builtins, pointer_bits);
-if !options.specializations.is_empty() {
-let values = Constants::new(module, &options.specializations);
-translator.values = values.map_err(|error| whole_module(error.to_string()))?.into();
-}
+    if !options.specializations.is_empty() {
+        let values = Constants::new(module, &options.specializations);
+        translator.values = values.map_err(|error| whole_module(error.to_string()))?.into();
+    }
     match translator.translate() {
         Ok(()) => Ok(translator.out),
         Err(stop) => Err(translator.explain(stop)),
@@ -124,8 +124,8 @@ struct Translator<'m> {
     decorations: Decorations<'m>,
     names: Names<'m>,
     /// The values of specialisation constants, which most modules do not have.
-values: OnceCell<Constants>,
-layouts: OnceCell<Layouts>,
+    values: OnceCell<Constants>,
+    layouts: OnceCell<Layouts>,
     /// Whether any structure is packed, and whether anything is decorated as volatile.
     has_packed: bool,
     has_volatile: bool,
@@ -164,7 +164,7 @@ impl<'m> Translator<'m> {
             decorations: Decorations::new(source),
             names: Names::new(source),
             values: OnceCell::new(),
-layouts: OnceCell::new(),
+            layouts: OnceCell::new(),
             has_packed: has(Decoration::CPacked),
             has_volatile: has(Decoration::Volatile),
             present: None,

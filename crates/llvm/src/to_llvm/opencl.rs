@@ -87,7 +87,7 @@ impl Translator<'_> {
         let has = |part: &str| row.name.contains(part);
         match op {
             _ if op.class() == Some(spec::Class::Atomic) && matches!(self.out[ty], Type::Int(2..32)) => false,
-_ if is_legacy(row) && self.style != BuiltinStyle::OpenCl12 => false,
+            _ if is_legacy(row) && self.style != BuiltinStyle::OpenCl12 => false,
             _ if is_legacy(row) && op.class() == Some(spec::Class::Atomic) => {
                 let is_named_right = has(if self.width(ty) == 64 { "atom_" } else { "atomic_" });
                 let is_supported = !self.is_float(ty) || op == Op::AtomicExchange && self.width(ty) == 32;
@@ -147,7 +147,7 @@ _ if is_legacy(row) && self.style != BuiltinStyle::OpenCl12 => false,
 
     fn pass(&mut self, passing: Passing, argument: Argument, arguments: &mut Vec<Argument>) -> Result<()> {
         let val = argument.val;
-        let of_enumeration = |val, name| Argument { enumeration: Some(name), ..Argument::new(val) };
+        let of_enumeration = |val, name| Argument { named: Some(name), ..Argument::new(val) };
         arguments.push(match passing {
             Passing::Plain if self.width(val.ty) == 1 => return Err(Stop::NoFunction),
             Passing::Plain => argument,
@@ -244,7 +244,7 @@ _ if is_legacy(row) && self.style != BuiltinStyle::OpenCl12 => false,
 
     fn atomic_pointer(&mut self, row: &Builtin, arguments: &mut [Argument], ty: TypeId) -> Result<()> {
         let [pointer, rest @ ..] = arguments else { return Err(Stop::NoFunction) };
-        let value = rest.first().filter(|value| value.enumeration.is_none()).map(|value| value.val.ty);
+        let value = rest.first().filter(|value| value.named.is_none()).map(|value| value.val.ty);
         pointer.pointee = Some(value.unwrap_or(if self.width(ty) > 1 { ty } else { self.common.int }));
         (pointer.volatile, pointer.atomic) = (true, !is_legacy(row));
         if pointer.atomic {

@@ -161,7 +161,9 @@ impl<'m> Translator<'m> {
 
     pub(super) fn size_of(&self, ty: Id) -> Result<u64> {
         let layouts = self.layouts.get_or_init(|| {
-            Layouts::new(self.source, &self.decorations, LayoutRules::OpenCl, |id| self.constant_number(id).ok())
+            Layouts::new(self.source, &self.decorations, LayoutRules::OpenCl, |id| {
+                self.constant_number(id).ok()
+            })
         });
         layouts.of(ty).map(|layout| layout.size).map_err(refused)
     }

@@ -56,8 +56,7 @@ impl Arguments {
         let input = Input::read(&self.input)?;
         let module = input.module(None)?;
         let translate = || {
-            let translated =
-                to_llvm(&module, &options).map_err(|error| untranslatable(&input, &error))?;
+            let translated = to_llvm(&module, &options).map_err(|error| untranslatable(&input, &error))?;
             let bytes = (!is_text).then(|| bitcode::write(&translated)).transpose();
             Ok((bytes.map_err(|error| Failure::invalid(&input.path, error))?, translated))
         };
@@ -85,9 +84,11 @@ impl Arguments {
 }
 
 fn untranslatable(input: &Input, error: &ToLlvmError) -> Failure {
-match error.instruction.and_then(|index| input.source_map()?.line(index)) {
-Some(line) => Failure::Invalid(format!("{}:{line}: {error}", shown(&input.path))),
-None => Failure::invalid(&input.path, error), } }
+    match error.instruction.and_then(|index| input.source_map()?.line(index)) {
+        Some(line) => Failure::Invalid(format!("{}:{line}: {error}", shown(&input.path))),
+        None => Failure::invalid(&input.path, error),
+    }
+}
 
 fn validate(module: &Module<'_>, input: &Input) -> Result<(), Report> {
     let allowed = TOLERATED.into_iter().filter_map(Rule::named).collect();

@@ -3,6 +3,7 @@
 
 mod damage;
 mod round_trip;
+mod writers;
 
 use spirvkit::Module;
 use spirvkit::llvm::{BuiltinStyle, ToLlvmError, ToLlvmOptions, bitcode, to_llvm};
