@@ -65,7 +65,7 @@ impl<'a> Launch<'a> {
             Argument::InputImage(layout, texels) => {
                 image(*layout, Bytes::read_only(texels), Sampler::default())?
             }
-            Argument::SampledImage(layout, texels, sampler) => {
+            Argument::SampledImage(layout, texels, sampler) if kernel.is_shader => {
                 image(*layout, Bytes::read_only(texels), *sampler)?
             }
             Argument::Sampler(sampler) => Object::Sampler(*sampler),

@@ -18,12 +18,8 @@ pub(crate) fn lower(cx: &mut Lowering<'_>, inst: Instruction<'_>) -> Result<Opti
     let (code, scope, value) = match op {
         Op::GroupAll | Op::GroupNonUniformAll => (vote(true).into(), cx.scope(inst.id(3))?, inst.id(4)),
         Op::GroupAny | Op::GroupNonUniformAny => (vote(false).into(), cx.scope(inst.id(3))?, inst.id(4)),
-        Op::SubgroupAllKHR | Op::GroupNonUniformQuadAllKHR => {
-            (vote(true).into(), Scope::Subgroup, inst.id(3))
-        }
-        Op::SubgroupAnyKHR | Op::GroupNonUniformQuadAnyKHR => {
-            (vote(false).into(), Scope::Subgroup, inst.id(3))
-        }
+        Op::SubgroupAllKHR => (vote(true).into(), Scope::Subgroup, inst.id(3)),
+        Op::SubgroupAnyKHR => (vote(false).into(), Scope::Subgroup, inst.id(3)),
         _ => match arithmetic(op) {
             Some(code) => (code, cx.scope(inst.id(3))?, inst.id(5)),
             None => return Ok(None),
@@ -47,8 +43,6 @@ pub(crate) fn lower(cx: &mut Lowering<'_>, inst: Instruction<'_>) -> Result<Opti
         } else if inst.word(4) == GroupOperation::ClusteredReduce.0 {
             collective.cluster = cx.known(inst.id(6))?.max(1) as usize;
         }
-    } else if matches!(op, Op::GroupNonUniformQuadAllKHR | Op::GroupNonUniformQuadAnyKHR) {
-        collective.cluster = cx.quad_size()?;
     }
     let scalar = cx.component_of(value)?;
     cx.parts(value)?

@@ -13,6 +13,7 @@ pub(crate) mod image;
 pub(crate) mod matrix;
 pub(crate) mod pipe;
 pub(crate) mod printf;
+pub(crate) mod quad;
 pub(crate) mod shuffle;
 
 use spirvkit_core::Id;

@@ -5,10 +5,10 @@ use spirvkit_core::{Id, Instruction};
 use spirvkit_eval::Scalar::{self, I32};
 
 use super::group::Collective;
+use crate::Result;
 use crate::ir::{Access, Effect, Parts, Value};
 use crate::lower::Lowering;
 use crate::machine::Scope;
-use crate::{Error, Result};
 
 pub(crate) fn lower(cx: &mut Lowering<'_>, inst: Instruction<'_>) -> Result<Option<Parts>> {
     let op = inst.op();
@@ -32,8 +32,6 @@ pub(crate) fn lower(cx: &mut Lowering<'_>, inst: Instruction<'_>) -> Result<Opti
         | Op::GroupNonUniformShuffleXor
         | Op::GroupNonUniformShuffleUp
         | Op::GroupNonUniformShuffleDown
-        | Op::GroupNonUniformQuadBroadcast
-        | Op::GroupNonUniformQuadSwap
         | Op::GroupNonUniformRotateKHR
         | Op::SubgroupShuffleINTEL
         | Op::SubgroupShuffleXorINTEL => {
@@ -75,17 +73,8 @@ impl Lowering<'_> {
         Ok(self.resize(number, I32, false))
     }
 
-    fn has_square_quads(&self) -> bool {
+    pub(super) fn has_square_quads(&self) -> bool {
         self.entry.mode(self.module, ExecutionMode::DerivativeGroupQuadsKHR).is_some()
-    }
-
-    /// Four, where a quad is four neighbours in a sub-group.
-    pub(super) fn quad_size(&self) -> Result<usize> {
-        if self.has_square_quads() {
-            Err(Error::Unsupported("a quad operation with DerivativeGroupQuadsKHR".into()))
-        } else {
-            Ok(4)
-        }
     }
 
     fn read_first(&mut self, scope: Scope, value: &[Value]) -> Parts {
@@ -166,14 +155,6 @@ fn source(cx: &mut Lowering<'_>, inst: Instruction<'_>, scope: Scope, operand: I
     }
     let (own, operand) = (cx.own_number(scope), cx.number(operand)?);
     Ok(match inst.op() {
-        Op::GroupNonUniformQuadBroadcast => {
-            let start = cx.op_with(Op::BitwiseAnd, own, (cx.quad_size()? as u64).wrapping_neg());
-            cx.op(Op::IAdd, I32, &[start, operand])
-        }
-        Op::GroupNonUniformQuadSwap => {
-            let flipped = cx.quad_size().map(|_| cx.op_with(Op::IAdd, operand, 1))?;
-            cx.op(Op::BitwiseXor, I32, &[own, flipped])
-        }
         Op::GroupNonUniformRotateKHR => {
             let whole = if scope == Scope::Subgroup {
                 cx.constant(I32, cx.out.subgroup_size.into())

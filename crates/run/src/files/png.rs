@@ -19,7 +19,8 @@ impl Image {
         let mut reader = decoder.read_info().map_err(unreadable)?;
         let ((colour, depth), (width, height)) = (reader.output_color_type(), reader.info().size());
         let layout = ImageLayout::new(png_format(4, depth), [width, height, 1]);
-        let mut bytes = vec![0; layout.bytes()? / 4 * colour.samples()];
+        let mut bytes = Self::zeroed(layout)?.into_bytes();
+        bytes.truncate(bytes.len() / 4 * colour.samples());
         reader.next_frame(&mut bytes).map_err(unreadable)?;
         swap_bytes(&mut bytes, depth);
         if colour == ColorType::GrayscaleAlpha {
@@ -53,7 +54,7 @@ impl Image {
         let unwritable = |error| FileError::new(format!("the PNG file cannot be written: {error}"));
         let mut file = Vec::new();
         let mut encoder =
-            png::Encoder::new(&mut file, width, (height * slices).saturating_mul(layout.layers));
+            png::Encoder::new(&mut file, width, height.saturating_mul(slices).saturating_mul(layout.layers));
         encoder.set_color(colour);
         encoder.set_depth(depth);
         encoder.set_compression(png::Compression::Fast);

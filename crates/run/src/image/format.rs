@@ -287,6 +287,13 @@ pub(crate) fn from_float(value: f32) -> u64 {
     value.to_bits().into()
 }
 
+/// The nearest integer to a value below 2^22, ties to even. Unlike a cast, this becomes vector code.
+#[inline(always)]
+pub(crate) fn nearest_small(value: f32) -> i32 {
+    const SHIFT: f32 = (3 << 22) as f32;
+    (value + SHIFT).to_bits().wrapping_sub(SHIFT.to_bits()) as i32
+}
+
 fn from_srgb(value: f32) -> f32 {
     let value = f64::from(value);
     (if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }) as f32
@@ -298,11 +305,11 @@ fn to_srgb(value: f32) -> f32 {
 }
 
 impl Encoding {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn decode(self, bits: u64, width: u32) -> u64 {
         let signed = (bits << (64 - width)) as i64 >> (64 - width);
         match self {
-            Self::Unorm => from_float(bits as u32 as f32 / mask(width) as f32),
+            Self::Unorm => from_float(bits as i32 as f32 / mask(width) as f32),
             Self::Snorm => from_float((signed as i32 as f32 / mask(width - 1) as f32).max(-1.0)),
             Self::Unsigned => bits,
             Self::Signed => signed as u64,
@@ -313,11 +320,13 @@ impl Encoding {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn encode(self, value: u64, width: u32) -> u64 {
         let float = to_float(value);
         let scaled = |least: i32, most: u64| {
-            (float * most as f32).clamp(least as f32, most as f32).round_ties_even() as i32
+            let product = if float.is_nan() { 0.0 } else { float * most as f32 };
+            let product = product.clamp(least as f32, most as f32);
+            if width < 22 { nearest_small(product) } else { product.round_ties_even() as i32 }
         };
         match self {
             Self::Unorm => scaled(0, mask(width)) as u64,

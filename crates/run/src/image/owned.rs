@@ -21,7 +21,11 @@ impl Image {
 
     /// An image whose bits are all zero.
     pub fn zeroed(layout: ImageLayout) -> Result<Self, ImageError> {
-        Ok(Self { layout, bytes: vec![0; layout.bytes()?] })
+        let bytes = bytemuck::allocation::try_zeroed_vec(layout.bytes()?);
+        Ok(Self {
+            layout,
+            bytes: bytes.map_err(|()| ImageError::new(format!("there is not enough memory for {layout}")))?,
+        })
     }
 
     /// Its format and extent.

@@ -239,7 +239,12 @@ impl Lowering<'_> {
                 _ => {}
             }
         }
-        resources.sort_by_key(|&(place, _, is_used)| (place.is_none(), place, !is_used));
+        // Where a sampler shares its binding with an image, the argument is the image and carries it.
+        let is_sampler =
+            |variable| self.types.form(self.bindings_of(variable).0) == Ok(Form::Handle(Op::TypeSampler));
+        resources.sort_by_key(|&(place, variable, is_used)| {
+            (place.is_none(), place, !is_used, is_sampler(variable))
+        });
         for aliases in resources.chunk_by(|a, b| a.0 == b.0) {
             let (place, variable, is_used) = aliases[0];
             let is_read_only = aliases.iter().all(|&(_, alias, _)| self.is_read_only(alias));

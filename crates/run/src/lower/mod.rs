@@ -41,6 +41,7 @@ const FAMILIES: &[Family] = &[
     family::group::lower,
     family::ballot::lower,
     family::shuffle::lower,
+    family::quad::lower,
     family::printf::lower,
     family::image::lower,
     family::pipe::lower,

@@ -1,7 +1,7 @@
 //! Types as lists of scalars, and their places in memory.
 
 use smallvec::SmallVec;
-use spirvkit_core::analysis::{Decorations, LayoutRules, Layouts};
+use spirvkit_core::analysis::{Decorations, LayoutError, LayoutRules, Layouts};
 use spirvkit_core::limits::{MAX_RUN_NESTING, MAX_VALUE_SCALARS};
 use spirvkit_core::spec::{Decoration, Op, StorageClass};
 use spirvkit_core::{Id, IdMap, Instruction, Module, Section};
@@ -10,6 +10,9 @@ use spirvkit_eval::{Constants, Scalar};
 use crate::family::matrix::Holders;
 use crate::region::RegionId;
 use crate::{Error, Result};
+
+/// The room for each scalar in a structure that has no layout, because it holds images or cooperative matrices.
+const OPAQUE_SLOT_BYTES: u64 = 16;
 
 pub(crate) type Sizes = SmallVec<[u8; 16]>;
 
@@ -273,6 +276,9 @@ impl<'m> Types<'m> {
             (Ok(layout), _) => Ok(layout.size),
             (_, Form::Pointer { .. } | Form::Handle(_)) => Ok(self.address.bytes() as u64),
             (_, Form::Sequence { element, count, .. }) => Ok(self.size(element)?.saturating_mul(count)),
+            (Err(LayoutError::Opaque(..)), Form::Struct { .. }) => {
+                Ok(self.count(ty)? as u64 * OPAQUE_SLOT_BYTES)
+            }
             (Err(error), _) => Err(Error::Unsupported(format!("memory of type {ty}: {error}"))),
         }
     }
@@ -287,9 +293,20 @@ impl<'m> Types<'m> {
                 .map_or_else(|| self.size(element), Ok)?;
             return Ok(Part { ty: element, distance, strides });
         }
-        let (member, _) = self.element(ty, index)?;
+        let (member, before) = self.element(ty, index)?;
         self.size(ty)?;
-        let layout = self.layouts.members(ty).unwrap_or_default()[index as usize];
+        let Some(layout) = self.layouts.members(ty).unwrap_or_default().get(index as usize) else {
+            if self.size(member)? > self.count(member)? as u64 * OPAQUE_SLOT_BYTES {
+                return Err(Error::Unsupported(format!(
+                    "the structure {ty}, which mixes objects and padded members"
+                )));
+            }
+            return Ok(Part {
+                ty: member,
+                distance: before * OPAQUE_SLOT_BYTES,
+                strides: Strides::default(),
+            });
+        };
         let strides = match (layout.matrix_stride, layout.row_major) {
             (0, _) => Strides::default(),
             (stride, false) => Strides { column: Some(stride), component: None },

@@ -8,7 +8,7 @@ use bytemuck::Pod;
 use spirvkit_eval::Scalar;
 
 use super::{Action, Request};
-use crate::image::format::Encoding;
+use crate::image::format::{Encoding, nearest_small};
 use crate::machine::{Bytes, CHUNK, Call, Usage, vectorized};
 use crate::object::BoundImage;
 use crate::{Addressing, Filter};
@@ -182,7 +182,14 @@ impl Plane<'_, '_> {
         let back = if is_linear { 0.5 } else { 0.0 };
         let starts =
             each(|lane| sampler.unnormalize(f32::from_bits(at[lane]), axis, extent, is_kernel) - back);
-        (each(|lane| starts[lane].floor() as i32), each(|lane| starts[lane] - starts[lane].floor()))
+        let floors = each(|lane| starts[lane].floor());
+        let is_small = floors.iter().fold(true, |all, floor| all & (floor.abs() < (1 << 22) as f32));
+        let first = if is_small {
+            each(|lane| nearest_small(floors[lane]))
+        } else {
+            each(|lane| floors[lane] as i32)
+        };
+        (first, each(|lane| starts[lane] - floors[lane]))
     }
 
     #[inline(always)]
