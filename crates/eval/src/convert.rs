@@ -26,6 +26,9 @@ pub(crate) fn visit<V: Visitor>(operation: &Operation, op: Op, v: V) -> Option<V
         Op::SConvert if !operation.saturated => {
             integers!(from, Unused, A => integers!(to, U, S => v.unary(|a: A| a as S)))
         }
+        Op::SatConvertSToU if (from, to) == (Scalar::I32, Scalar::I8) => {
+            v.unary(|a: i32| a.clamp(0, 255) as u8)
+        }
         Op::UConvert | Op::SConvert | Op::SatConvertSToU | Op::SatConvertUToS => {
             v.general(|o, [a, ..]| saturate(o, integer(o, a)))
         }
@@ -64,10 +67,15 @@ pub(crate) fn visit<V: Visitor>(operation: &Operation, op: Op, v: V) -> Option<V
 /// The low 32 bits of `value` cut to a whole number in the range. Unlike `as`, this vectorises.
 #[inline(always)]
 fn truncate(value: f32, least: f64, most: f64) -> u32 {
-    const UNITS_IN_LAST_PLACE: f64 = (3u64 << 51) as f64;
     let whole = f64::from(if value.is_nan() { 0.0 } else { value.trunc() });
     let whole = if whole > least { whole } else { least };
-    let whole = if whole < most { whole } else { most };
+    low_word(if whole < most { whole } else { most })
+}
+
+/// The low 32 bits of a whole number below 2^51.
+#[inline(always)]
+pub(crate) fn low_word(whole: f64) -> u32 {
+    const UNITS_IN_LAST_PLACE: f64 = (3u64 << 51) as f64;
     (whole + UNITS_IN_LAST_PLACE).to_bits() as u32
 }
 

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use spirvkit_core::spec::Op;
 
 use crate::number::Float;
-use crate::{Operation, Scalar, Visitor, convert};
+use crate::{Code, Operation, Scalar, Visitor, convert};
 
 pub(crate) fn visit<V: Visitor>(operation: &Operation, op: Op, v: V) -> Option<V::Output> {
     let scalar = operation.operands[0];
@@ -37,19 +37,48 @@ fn logical<V: Visitor>(op: Op, v: V) -> Option<V::Output> {
     })
 }
 
+/// A quotient of 32-bit integers, or zero for a divisor of zero. In double precision it is exact, and
+/// unlike the integer instruction that vectorises.
+#[inline(always)]
+fn quotient(a: f64, b: f64) -> u32 {
+    convert::low_word(if b == 0.0 { 0.0 } else { (a / b).trunc() })
+}
+
 fn integer_arithmetic<V: Visitor>(op: Op, scalar: Scalar, v: V) -> Option<V::Output> {
+    match (op, scalar) {
+        (Op::UDiv, Scalar::I32) => {
+            return Some(v.binary(
+                #[inline(always)]
+                |a: u32, b: u32| quotient(a.into(), b.into()),
+            ));
+        }
+        (Op::SDiv, Scalar::I32) => {
+            return Some(v.binary(
+                #[inline(always)]
+                |a: i32, b: i32| quotient(a.into(), b.into()),
+            ));
+        }
+        (Op::UMod, Scalar::I32) => {
+            return Some(v.binary(
+                #[inline(always)]
+                |a: u32, b: u32| a.wrapping_sub(b.wrapping_mul(quotient(a.into(), b.into()))),
+            ));
+        }
+        (Op::SRem, Scalar::I32) => {
+            return Some(v.binary(
+                #[inline(always)]
+                |a: i32, b: i32| a.wrapping_sub(b.wrapping_mul(quotient(a.into(), b.into()) as i32)),
+            ));
+        }
+        _ => {}
+    }
     Some(integers!(scalar, U, S => match op {
         Op::IAdd => v.binary(U::wrapping_add),
         Op::ISub => v.binary(U::wrapping_sub),
         Op::IMul => v.binary(U::wrapping_mul),
-        Op::UDiv => v.binary(|a: U, b| a.checked_div(b).unwrap_or(0)),
-        Op::SDiv => v.binary(|a: S, b| if b == 0 { 0 } else { a.wrapping_div(b) }),
-        Op::UMod => v.binary(|a: U, b| a.checked_rem(b).unwrap_or(a)),
-        Op::SRem => v.binary(|a: S, b| if b == 0 { a } else { a.wrapping_rem(b) }),
-        Op::SMod => v.binary(|a: S, b| {
-            let rest = a.checked_rem(b).unwrap_or(0);
-            if rest != 0 && (rest < 0) != (b < 0) { rest + b } else { rest }
-        }),
+        Op::UDiv => v.general(|_, [a, b, ..]| a.checked_div(b).unwrap_or(0)),
+        Op::UMod => v.general(|_, [a, b, ..]| a.checked_rem(b).unwrap_or(a)),
+        Op::SDiv | Op::SRem | Op::SMod => v.general(divide_signed),
         Op::SNegate => v.unary(U::wrapping_neg),
         Op::Not => v.unary(|a: U| !a),
         Op::BitwiseAnd => v.binary(|a: U, b| a & b),
@@ -60,6 +89,17 @@ fn integer_arithmetic<V: Visitor>(op: Op, scalar: Scalar, v: V) -> Option<V::Out
         Op::ShiftRightArithmetic => v.binary(|a: S, b| a.wrapping_shr(b as u32)),
         _ => return bit_fields(op, v),
     }))
+}
+
+fn divide_signed(operation: &Operation, [a, b, ..]: [u64; 4]) -> u64 {
+    let (a, b) = (operation.result.signed(a), operation.result.signed(b));
+    let quotient = if b == 0 { 0 } else { a.wrapping_div(b) };
+    let rest = a.wrapping_sub(quotient.wrapping_mul(b));
+    (match operation.code {
+        Code::Core(Op::SDiv) => quotient,
+        Code::Core(Op::SMod) if rest != 0 && (rest < 0) != (b < 0) => rest + b,
+        _ => rest,
+    }) as u64
 }
 
 fn bit_fields<V: Visitor>(op: Op, v: V) -> Option<V::Output> {

@@ -14,6 +14,7 @@
 
 #[macro_use]
 mod number;
+mod chain;
 mod constants;
 mod convert;
 mod extended;
@@ -22,6 +23,7 @@ mod operation;
 mod scalar;
 mod specialization;
 
+pub use chain::Chain;
 pub use constants::{Constant, Constants};
 pub use number::Number;
 pub use operation::{Code, Function, General, Operation, Visitor};

@@ -36,6 +36,8 @@ pub(crate) struct Block {
     pub exit: Exit,
     pub edges: Vec<Edge>,
     pub site: Site,
+    /// Whether it may run while lanes wait at earlier blocks, so that those that spin there do not starve it.
+    pub takes_turns: bool,
 }
 
 pub(crate) enum Exit {
@@ -77,13 +79,25 @@ pub(crate) enum MoveKind {
     Keep,
 }
 
+#[repr(u8)]
 pub(crate) enum Step {
     Compute(Compute),
-    Copy { to: Reg, from: Reg },
-    Keep { to: Reg, from: Reg },
+    /// Both operations as one, then the first and the second alone.
+    Chain(Box<[Compute; 3]>),
+    Copy {
+        to: Reg,
+        from: Reg,
+    },
+    Keep {
+        to: Reg,
+        from: Reg,
+    },
     Load(Box<Transfer>),
     Store(Box<Transfer>),
-    Locate { to: Reg, from: Reg },
+    Locate {
+        to: Reg,
+        from: Reg,
+    },
     Declare(RegionId),
     BuiltIn(BuiltIn, u8, Reg),
     Call(u32, Box<Operands>),

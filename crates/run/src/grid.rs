@@ -74,7 +74,11 @@ impl Grid {
         };
         let is_grouped = kernel.grouping == Grouping::Required
             || (kernel.grouping == Grouping::Preferred && volume(local) >= MIN_USEFUL_LANES);
-        let batch = if is_grouped { local } else { free_batch(global, kernel.lanes) };
+        let batch = if is_grouped {
+            local
+        } else {
+            free_batch(global, kernel.lanes.min(lanes_for_threads(volume(global))))
+        };
         let grid = Self { dimensions, global, local, offset, is_grouped, batch };
         grid.check(kernel).map(|()| grid)
     }
@@ -192,6 +196,11 @@ fn default_group(global: [u64; 3]) -> [u64; 3] {
         room /= divisor;
         divisor
     })
+}
+
+/// A small grid gets smaller batches, so that there are enough for many threads.
+fn lanes_for_threads(items: u64) -> u64 {
+    (items / 32).clamp(2 * MIN_USEFUL_LANES, 1 << 20).next_power_of_two()
 }
 
 /// Rows of about `lanes` work-items, or several shorter ones.

@@ -16,7 +16,7 @@ use crate::region::{Region, RegionId, Space};
 use crate::{Checks, Error, Location, Options, Parameter, Pipe, Result, check};
 
 /// Enough lanes to hide the time between instructions, and few enough that registers stay in the cache.
-const BATCH_LANES: u64 = 256;
+const BATCH_LANES: u64 = 1024;
 
 /// Batches of kernels with much private memory get fewer lanes, to stay within this many bytes.
 const BATCH_PRIVATE_BYTES: u64 = 64 << 20;

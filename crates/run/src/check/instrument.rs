@@ -81,7 +81,7 @@ impl Pass<'_> {
     fn require(&mut self, values: &[Value], least: Shadow, what: &'static str) {
         let shadow = self.worst(self.shadows(values));
         if shadow != self.zero {
-            self.custom(Effect::Other, &[shadow], &[], move |call| shadows::require(call, least, what));
+            self.custom(Effect::Bookkeeping, &[shadow], &[], move |call| shadows::require(call, least, what));
         }
     }
 
@@ -124,10 +124,13 @@ impl Pass<'_> {
                 let shadows = self.new_shadows(&inst.results);
                 return inst.results.extend(shadows);
             }
+            Kind::Custom(Custom { effect: Effect::Atomic { size, overwrites }, .. }) => {
+                return self.atomic(inst, size, overwrites);
+            }
             Kind::Custom(Custom { effect: Effect::Output, .. }) => {
                 return self.require(&inst.operands, PADDING + 1, "an operand");
             }
-            Kind::Custom(Custom { effect: Effect::Other, .. }) => return,
+            Kind::Custom(Custom { effect: Effect::Other | Effect::Bookkeeping, .. }) => return,
             _ => self.worst(self.shadows(&inst.operands)),
         };
         self.shadows.extend(inst.results.iter().map(|&result| (result, shadow)));
@@ -162,6 +165,18 @@ impl Pass<'_> {
         self.worst(shadows)
     }
 
+    fn atomic(&mut self, inst: &Inst, size: u8, overwrites: bool) {
+        let (access, pointer) = (Access::new(size, 1, 1), &inst.operands[..2]);
+        self.require(&inst.operands, PADDING + 1, "an operand");
+        let results = self.new_shadows(&inst.results);
+        self.custom(Effect::None, pointer, &results, move |call| shadows::load(call, access));
+        if overwrites {
+            self.custom(Effect::Bookkeeping, &[pointer[0], pointer[1], self.zero], &[], move |call| {
+                shadows::store(call, access)
+            });
+        }
+    }
+
     fn access(&mut self, inst: &Inst, access: Access) {
         let mut operands = Parts::from_slice(&[inst.operands[1], inst.operands[0]]);
         self.require(&operands[..1], PADDING, "the address");
@@ -170,7 +185,7 @@ impl Pass<'_> {
             self.custom(Effect::None, &operands, &results, move |call| shadows::load(call, access));
         } else {
             operands.extend(self.shadows(&inst.operands[Access::PLACE..]));
-            self.custom(Effect::Other, &operands, &[], move |call| shadows::store(call, access));
+            self.custom(Effect::Bookkeeping, &operands, &[], move |call| shadows::store(call, access));
         }
     }
 }

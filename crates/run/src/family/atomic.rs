@@ -9,10 +9,6 @@ use crate::ir::{Effect, Parts};
 use crate::lower::Lowering;
 use crate::machine::{Call, Usage, scalar_function};
 
-/// The operands of the custom instruction, after the pointer.
-const VALUE: usize = 2;
-const COMPARATOR: usize = 3;
-
 /// What an instruction leaves in memory.
 enum Update {
     Nothing,
@@ -60,8 +56,9 @@ pub(crate) fn lower(cx: &mut Lowering<'_>, inst: Instruction<'_>) -> Result<Opti
     let semantics = cx.scalar(inst.id(first + 2))?;
     let is_ordering = cx.bits(semantics).is_none_or(|bits| orders(MemorySemantics(bits as u32)));
     let (size, has_result) = (scalar.bytes() as u8, inst.result().is_some());
+    let effect = Effect::Atomic { size, overwrites: matches!(update, Update::Replace) };
     let run = function(update, scalar).ok_or_else(|| cx.invalid("its value is of the wrong type"))?;
-    let old = cx.custom(Effect::Output, &operands, &[size][..has_result.into()], move |call| {
+    let old = cx.custom(effect, &operands, &[size][..has_result.into()], move |call| {
         call.machine.races.iter_mut().for_each(|races| races.atomic(is_ordering));
         run(call);
         call.machine.races.iter_mut().for_each(|races| races.tick());
@@ -81,23 +78,21 @@ type Function = Box<dyn Fn(&mut Call<'_, '_>) + Send + Sync>;
 fn function(update: Update, scalar: Scalar) -> Option<Function> {
     let size = scalar.bytes() as u8;
     Some(match update {
-        Update::Nothing => Box::new(move |call| call.modify(size, Usage::AtomicRead, |_, _, old| old)),
-        Update::Replace => {
-            Box::new(move |call| call.modify(size, Usage::AtomicWrite, |call, lane, _| call.get(VALUE, lane)))
-        }
+        Update::Nothing => Box::new(move |call| call.modify(size, Usage::AtomicRead, |old, _, _| old)),
+        Update::Replace => Box::new(move |call| call.modify(size, Usage::AtomicWrite, |_, value, _| value)),
         Update::ReplaceIfEqual => Box::new(move |call| {
-            call.modify(size, Usage::AtomicWrite, |call, lane, old| {
-                if old == call.get(COMPARATOR, lane) { call.get(VALUE, lane) } else { old }
-            });
+            call.modify(
+                size,
+                Usage::AtomicWrite,
+                |old, value, expected| if old == expected { value } else { old },
+            );
         }),
         Update::Add => Box::new(move |call| {
-            call.modify(size, Usage::AtomicWrite, |call, lane, old| old.wrapping_add(call.get(VALUE, lane)))
+            call.modify(size, Usage::AtomicWrite, |old, value, _| old.wrapping_add(value))
         }),
         Update::Combine(code) => {
             let combine = scalar_function(Operation::new(code, scalar, &[]))?;
-            Box::new(move |call| {
-                call.modify(size, Usage::AtomicWrite, |call, lane, old| combine(old, call.get(VALUE, lane)))
-            })
+            Box::new(move |call| call.modify(size, Usage::AtomicWrite, |old, value, _| combine(old, value)))
         }
     })
 }

@@ -27,7 +27,7 @@ pub(crate) fn lower(cx: &mut Lowering<'_>, inst: Instruction<'_>) -> Result<Opti
         }
         Op::MemoryBarrier if cx.out.program.checks.races => {
             let semantics = cx.scalar(inst.id(2))?;
-            cx.custom(Effect::Other, &[semantics], &[], |call| {
+            cx.custom(Effect::Bookkeeping, &[semantics], &[], |call| {
                 let semantics = semantics_of(call);
                 call.machine.races.iter_mut().for_each(|races| races.fence(semantics));
             })

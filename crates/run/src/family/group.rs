@@ -127,19 +127,19 @@ impl Collective {
                 if self.needs_all {
                     call.require_whole_groups(self.scope, "this group operation");
                 }
-                for group in call.groups(self.scope) {
-                    if self.is_partitioned {
-                        self.partitioned(call, group, identity, &combine);
-                        continue;
-                    }
-                    for start in group.clone().step_by(self.cluster) {
-                        self.scan(
-                            call,
-                            start..group.end.min(start.saturating_add(self.cluster)),
-                            identity,
-                            &combine,
-                        );
-                    }
+                let size = call.size_of(self.scope).min(self.cluster);
+                if self.is_partitioned {
+                    call.groups(self.scope)
+                        .into_iter()
+                        .for_each(|group| self.partitioned(call, group, identity, &combine));
+                } else if self.code == Op::IAdd.into() {
+                    call.for_each_group(size, |[values, _], flags, output| {
+                        self.scan(values, flags, output, 0, u64::wrapping_add)
+                    });
+                } else {
+                    call.for_each_group(size, |[values, _], flags, output| {
+                        self.scan(values, flags, output, identity, &combine)
+                    });
                 }
                 if self.reach == Reach::All {
                     call.compact(0);
@@ -148,28 +148,26 @@ impl Collective {
         Ok(result[0])
     }
 
+    #[inline(always)]
     fn scan(
         self,
-        call: &mut Call<'_, '_>,
-        lanes: Range<usize>,
+        values: &[u64],
+        flags: &[u8],
+        output: &mut [u64],
         identity: u64,
-        combine: &impl Fn(u64, u64) -> u64,
+        combine: impl Fn(u64, u64) -> u64,
     ) {
-        let mut total = None;
-        for lane in lanes.clone() {
-            if call.is_active(lane) {
-                let (before, own) = (total, call.get(0, lane));
-                let after = before.map_or(own, |before| combine(before, own));
-                call.set(
-                    0,
-                    lane,
-                    if self.reach == Reach::BelowOwn { before.unwrap_or(identity) } else { after },
-                );
-                total = Some(after);
-            }
+        let Some(first) = flags.iter().position(|&flag| flag != 0) else { return };
+        // Starting from the first value, not the identity, keeps the sign of a zero.
+        let mut total = values[first];
+        output[first] = if self.reach == Reach::BelowOwn { identity } else { total };
+        for ((output, &value), &flag) in output.iter_mut().zip(values).zip(flags).skip(first + 1) {
+            let before = total;
+            total = if flag != 0 { combine(total, value) } else { total };
+            *output = if self.reach == Reach::BelowOwn { before } else { total };
         }
-        if let Some(total) = total.filter(|_| self.reach == Reach::All) {
-            lanes.for_each(|lane| call.set(0, lane, total));
+        if self.reach == Reach::All {
+            output.fill(total);
         }
     }
 

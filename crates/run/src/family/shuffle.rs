@@ -80,10 +80,9 @@ impl Lowering<'_> {
     fn read_first(&mut self, scope: Scope, value: &[Value]) -> Parts {
         let read = |&part: &Value| {
             self.custom(Effect::Other, &[part], &[self.size(part)], move |call| {
-                for group in call.groups(scope) {
-                    let first = call.get(0, call.first_active(group.clone()).unwrap_or(group.start));
-                    group.for_each(|lane| call.set(0, lane, first));
-                }
+                call.for_each_group(call.size_of(scope), |[values, _], flags, output| {
+                    output.fill(values[flags.iter().position(|&flag| flag != 0).unwrap_or(0)]);
+                });
                 call.compact(0);
             })[0]
         };
@@ -96,19 +95,15 @@ impl Lowering<'_> {
         self.require_groups();
         let read = |&part: &Value| {
             self.custom(Effect::Other, &[part, source], &[self.size(part)], move |call| {
-                for group in call.groups(scope) {
-                    for lane in group.clone() {
-                        let other = group.start + call.get(1, lane) as usize;
-                        call.set(
-                            0,
-                            lane,
-                            call.get(
-                                0,
-                                if other < group.end && call.is_active(other) { other } else { lane },
-                            ),
-                        );
+                call.for_each_group(call.size_of(scope), |[values, sources], flags, output| {
+                    for ((output, &own), &source) in output.iter_mut().zip(values).zip(sources) {
+                        *output = if flags.get(source as usize) == Some(&1) {
+                            values[source as usize]
+                        } else {
+                            own
+                        };
                     }
-                }
+                });
                 call.compact(0);
             })[0]
         };

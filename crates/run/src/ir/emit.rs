@@ -6,7 +6,7 @@ use spirvkit_eval::Operation;
 
 use super::allocate::Allocation;
 use super::schedule::Schedule;
-use super::{Access, Exit, Function, Inst, Kind, Program, Value, Values, addresses, tidy};
+use super::{Access, Exit, Function, Inst, Kind, Program, Value, Values, addresses, chains, spinning, tidy};
 use crate::code::{self, Code, Move, MoveKind, Operands, Place, Reg, Step, Transfer};
 use crate::machine::Compute;
 
@@ -18,6 +18,7 @@ pub(crate) fn emit(program: &mut Program) -> Code {
         addresses::fuse(&mut function, values);
         tidy::dead_code(&mut function, values);
         let schedule = Schedule::new(&mut function, values);
+        chains::join(&mut function, &schedule, values);
         let allocation = Allocation::new(&function, &schedule, values, &mut code);
         let mut emitter =
             Emitter { code: &mut code, constants: &mut constants, values, schedule, allocation };
@@ -69,7 +70,8 @@ impl Emitter<'_> {
                     code::Exit::Jump
                 }
             };
-            blocks.push(code::Block { steps, exit, edges, site: block.site });
+            let takes_turns = self.schedule.may_spin && !block.insts.iter().any(spinning::needs_group);
+            blocks.push(code::Block { steps, exit, edges, site: block.site, takes_turns });
         }
         let parameters =
             function.blocks[0].parameters.iter().map(|&parameter| self.register(parameter)).collect();
@@ -115,6 +117,18 @@ impl Emitter<'_> {
         };
         match &inst.kind {
             Kind::Compute(operation) => self.compute(*operation, inst, &inputs, outputs[0]),
+            Kind::Chain(chain) => {
+                let [first, second] =
+                    [chain.first, chain.second].map(|code| Operation::new(code, chain.scalar, &[]));
+                let outer =
+                    if chain.is_on_the_right { [inputs[2], outputs[1]] } else { [outputs[1], inputs[2]] };
+                let both = Compute::chain(chain, &inputs, outputs[0]);
+                Step::Chain(Box::new([
+                    both,
+                    Compute::new(first, &inputs[..2], outputs[1]),
+                    Compute::new(second, &outer, outputs[0]),
+                ]))
+            }
             Kind::Copy | Kind::Expose => Step::Copy { to: outputs[0], from: inputs[0] },
             Kind::Keep => Step::Keep { to: outputs[0], from: inputs[0] },
             Kind::Load(access) => Step::Load(transfer(*access, outputs.clone())),

@@ -5,10 +5,12 @@
 
 mod addresses;
 mod allocate;
+mod chains;
 mod emit;
 mod promote;
 mod schedule;
 mod simplify;
+mod spinning;
 mod tidy;
 mod values;
 
@@ -18,7 +20,7 @@ pub(crate) use emit::emit;
 use smallvec::SmallVec;
 use spirvkit_core::analysis::Cfg;
 use spirvkit_core::spec::BuiltIn;
-use spirvkit_eval::Operation;
+use spirvkit_eval::{Chain, Operation};
 pub(crate) use values::{Value, Values, integer};
 
 use crate::Checks;
@@ -64,6 +66,10 @@ pub(crate) enum Effect {
     None,
     /// Its operands leave the work-item, so an uninitialised one is a finding.
     Output,
+    /// The same, and it accesses `size` bytes at the pointer that its operands start with.
+    Atomic { size: u8, overwrites: bool },
+    /// It only keeps the books of a check.
+    Bookkeeping,
     /// It must run, but may ignore operands, as a broadcast does those of most work-items.
     Other,
 }
@@ -84,6 +90,8 @@ impl Custom {
 #[derive(Clone)]
 pub(crate) enum Kind {
     Compute(Operation),
+    /// Two operations. The second result is what passes between them.
+    Chain(Chain),
     Copy,
     /// A copy that leaves the other work-items' values as they are.
     Keep,

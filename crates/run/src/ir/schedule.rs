@@ -8,7 +8,7 @@
 use rustc_hash::FxHashMap;
 use spirvkit_core::analysis::{Cfg, Dominators, Loops};
 
-use super::{Block, Edge, Function, Inst, Kind, Value, Values};
+use super::{Block, Edge, Function, Inst, Kind, Value, Values, spinning};
 
 /// The blocks `first..=last`.
 #[derive(Clone, Copy)]
@@ -31,6 +31,8 @@ pub(super) struct Schedule {
     /// Whether some cycle has several entries. Then blocks can run in any order, and every value that
     /// leaves its block is kept for each work-item.
     pub is_tangled: bool,
+    /// Whether it is taken as tangled because a loop may wait for other work-items.
+    pub may_spin: bool,
     /// For an edge that leaves a loop, by block and number: each keeping value and its source.
     pub kept: FxHashMap<(u32, usize), Vec<(Value, Value)>>,
 }
@@ -39,7 +41,12 @@ impl Schedule {
     pub fn new(function: &mut Function, values: &mut Values) -> Self {
         let cfg = function.cfg();
         let loops = Loops::new(&cfg, &Dominators::new(&cfg));
-        let mut schedule = Self { is_tangled: !loops.is_reducible(), ..Self::default() };
+        let may_spin = spinning::may_spin(function, &loops);
+        let mut schedule =
+            Self { is_tangled: may_spin || !loops.is_reducible(), may_spin, ..Self::default() };
+        if may_spin {
+            spinning::split_blocks(function);
+        }
         if schedule.is_tangled {
             schedule.innermost = vec![None; function.blocks.len()];
             keep_everything(function, values);

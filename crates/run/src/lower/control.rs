@@ -27,6 +27,8 @@ struct Body {
     incoming: FxHashMap<(Id, Id), Vec<Id>>,
     /// Where returns go.
     end: u32,
+    /// Where it matters who is active: for the merge block of each loop, its header.
+    headers: FxHashMap<Id, Id>,
 }
 
 impl Lowering<'_> {
@@ -143,6 +145,8 @@ impl Lowering<'_> {
                 body.incoming.entry((source, block.id())).or_default().push(value)
             });
         }
+        let merge = block.merge().filter(|merge| merge.op() == Op::LoopMerge && self.entry.has_active_sets);
+        body.headers.extend(merge.map(|merge| (merge.id(1), block.id())));
         body.blocks.insert(block.id(), self.function.add_block(parameters, block.label().index()));
         Ok(())
     }
@@ -184,9 +188,23 @@ impl Lowering<'_> {
         (block.exit, block.operands, block.edges, block.site) = (exit, operands, edges, self.site);
     }
 
+    /// Ends a block that breaks out of a loop. Invocations that break in different turns are not active
+    /// together in it, so an edge back to the header, which is never taken, keeps it within the loop.
+    fn leave_loop(&mut self, edge: Edge, header: u32) {
+        let always = self.custom(Effect::None, &[], &[1], |call| call.set_uniform(0, 1));
+        let back =
+            Edge { target: header, arguments: self.function.blocks[header as usize].parameters.clone() };
+        self.end_block(Exit::Branch, always, vec![edge, back]);
+    }
+
     fn terminator(&mut self, inst: Instruction<'_>, label: Id, body: &Body) -> Result<()> {
         let mut targets: Vec<_> = inst.branch_targets().collect();
         let (exit, operands) = match inst.op() {
+            Op::Branch if let Some(header) = body.headers.get(&inst.id(1)) => {
+                let edge = self.edge(label, inst.id(1), body)?;
+                self.leave_loop(edge, body.blocks[header]);
+                return Ok(());
+            }
             Op::Branch if targets.len() == 1 => (Exit::Jump, Parts::new()),
             Op::BranchConditional if targets.len() == 2 && self.component_of(inst.id(1))?.width() == 1 => {
                 (Exit::Branch, self.exactly::<1>(inst.id(1))?[..].into())

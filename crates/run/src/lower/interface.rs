@@ -2,7 +2,7 @@
 
 use spirvkit_core::analysis::{Decorations, Reachable};
 use spirvkit_core::limits::MAX_BINDING_ELEMENTS;
-use spirvkit_core::spec::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
+use spirvkit_core::spec::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 use spirvkit_core::{Function, Id, Instruction, Module, Section, printable};
 use spirvkit_eval::Constants;
 
@@ -18,6 +18,8 @@ pub(crate) struct EntryPoint {
     pub name: String,
     pub function: Id,
     pub is_shader: bool,
+    /// Whether it is a shader that can tell which invocations of a sub-group are active.
+    pub has_active_sets: bool,
 }
 
 /// How an argument reaches the kernel.
@@ -45,11 +47,16 @@ impl EntryPoint {
         let runnable: Vec<_> = named.iter().copied().filter(can_run).collect();
         let names: Vec<_> =
             all.iter().filter(can_run).map(|entry| printable(&entry.string(3).text()).to_string()).collect();
+        let mut capabilities =
+            module.section(Section::Capabilities).filter_map(|declared| Capability(declared.word(1)).name());
+        let has_subgroups =
+            capabilities.any(|name| name.starts_with("GroupNonUniform") || name.starts_with("Subgroup"));
         match (&runnable[..], named.first(), name) {
             ([entry], ..) | ([entry, ..], _, Some(_)) => Ok(Self {
                 name: entry.string(3).to_string(),
                 function: entry.id(2),
                 is_shader: model(entry) != ExecutionModel::Kernel,
+                has_active_sets: model(entry) != ExecutionModel::Kernel && has_subgroups,
             }),
             ([], Some(other), _) => Err(Error::Unsupported(format!("a {} entry point", model(other)))),
             _ if names.is_empty() => {
@@ -70,6 +77,17 @@ impl EntryPoint {
         modes
             .find(|found| found.id(1) == self.function && found.word(2) == mode.0)
             .map(|found| found.words_from(3))
+    }
+
+    /// Arithmetic always rounds to nearest and keeps subnormals.
+    pub(super) fn check_float_modes(&self, module: &Module<'_>) -> Result<()> {
+        use ExecutionMode as M;
+        let mut others =
+            [M::RoundingModeRTZ, M::RoundingModeRTPINTEL, M::RoundingModeRTNINTEL, M::DenormFlushToZero]
+                .into_iter();
+        others
+            .find(|&mode| self.mode(module, mode).is_some())
+            .map_or(Ok(()), |mode| Err(Error::Unsupported(format!("the execution mode {mode}"))))
     }
 
     /// The work-group size that it asks for, and the sub-group size that it gets.

@@ -120,6 +120,7 @@ pub(crate) fn lower(module: &Module<'_>, entry: &EntryPoint, options: &Options) 
         regions: vec![Region::default()],
         checks: options.checks,
     };
+    entry.check_float_modes(module)?;
     let (local_size, subgroup_size) = entry.sizes(module, decorations, constants, options)?;
     let (parameters, slots, pipes, grouping) = Default::default();
     let mut lowering = Lowering {

@@ -26,7 +26,7 @@ pub(crate) struct Bounds {
 }
 
 impl Bounds {
-    #[inline]
+    #[inline(always)]
     pub fn of(mask: &Mask, tile: &Tile) -> Self {
         let (first, last) = (tile.position(mask.lanes.start), tile.position(mask.lanes.end - 1));
         match last.1 - first.1 {
@@ -163,12 +163,12 @@ impl Rule {
     #[inline(always)]
     pub fn apply(
         self,
-        operands: [Affine; 3],
+        operands: [&Affine; 3],
         operation: &Operation,
         bounds: impl Fn() -> Bounds,
-        compute: impl Fn([u64; 4]) -> u64,
+        compute: impl Fn([u64; 3]) -> u64,
     ) -> Option<Affine> {
-        let [a, b, _] = operands;
+        let [&a, &b, _] = operands;
         match self {
             Self::None | Self::Select => None,
             Self::Add => Some(a.plus(b)),
@@ -190,15 +190,14 @@ impl Rule {
 
     fn apply_by_extent(
         self,
-        operands: [Affine; 3],
+        operands: [&Affine; 3],
         operation: &Operation,
         bounds: Bounds,
-        compute: &impl Fn([u64; 4]) -> u64,
+        compute: &impl Fn([u64; 3]) -> u64,
     ) -> Option<Affine> {
-        let ([a, b, c], scalar) = (operands, operation.operands[0]);
+        let ([&a, &b, c], scalar) = (operands, operation.operands[0]);
         let extent = |value: Affine, is_signed| value.extent(64 - scalar.width(), is_signed, bounds);
-        let result =
-            |a: i64, b: i64| compute([a as u64 & scalar.mask(), b as u64 & scalar.mask(), c.base, 0]);
+        let result = |a: i64, b: i64| compute([a as u64 & scalar.mask(), b as u64 & scalar.mask(), c.base]);
         match self {
             Self::Equality => {
                 let difference = extent(a.plus(b.times(-1)).wrapped(64 - scalar.width()), true)?;
@@ -221,9 +220,9 @@ impl Rule {
                 let (moving, fixed) = if b.as_uniform().is_some() { (a, b) } else { (b, a) };
                 let (Extent { least, most, .. }, fixed) =
                     (extent(moving, is_signed)?, fixed.as_uniform()? as i64);
-                let ends = [least, most]
-                    .map(|end| if moving == a { result(end, fixed) } else { result(fixed, end) });
-                let is_unchanged = ends == [least, most].map(|end| end as u64 & scalar.mask());
+                let end = |end| if moving == a { result(end, fixed) } else { result(fixed, end) };
+                let ends = [end(least), end(most)];
+                let is_unchanged = ends == [least as u64 & scalar.mask(), most as u64 & scalar.mask()];
                 is_unchanged.then_some(moving).or((ends[0] == ends[1]).then_some(Affine::uniform(ends[0])))
             }
             _ => None,

@@ -90,7 +90,7 @@ impl<'c, 'a> Call<'c, 'a> {
     /// The lanes of each group that has an active one. Lowering must have asked for whole groups.
     pub fn groups(&self, scope: Scope) -> smallvec::SmallVec<[Range<usize>; 16]> {
         let lanes = self.machine.tile.lanes();
-        let size = if scope == Scope::Subgroup { self.subgroup_size() } else { lanes };
+        let size = self.size_of(scope);
         let groups = (0..lanes).step_by(size).map(|start| start..lanes.min(start + size));
         groups.filter(|group| self.first_active(group.clone()).is_some()).collect()
     }
@@ -291,11 +291,35 @@ impl<'c, 'a> Call<'c, 'a> {
         true
     }
 
-    /// Atomically replaces the scalar of `size` bytes at the pointer in operand 0, lane by lane.
-    /// `update` gets the old value. The first result, if there is one, gets it too.
+    /// Sets the first result from the first two operands, for all lanes at once. `compute` gets the lanes
+    /// of each as 64-bit numbers, and 1 for each lane that is active. It runs once for each group, with the
+    /// slices cut to that. Operands are only true in active lanes.
     #[inline(always)]
-    pub fn modify(&mut self, size: u8, usage: Usage, update: impl Fn(&Self, usize, u64) -> u64) {
-        let [base, region] = [0, 1].map(|at| self.operands.inputs[at]);
+    pub fn for_each_group(&mut self, size: usize, compute: impl Fn([&[u64]; 2], &[u8], &mut [u64])) {
+        let inputs = &self.operands.inputs[..self.operand_count().min(2)];
+        self.machine.widened(inputs, Some(self.operands.outputs[0]), |machine, [a, b, ..], output| {
+            let (active, lanes) = (&machine.mask.lanes, machine.tile.lanes());
+            for start in (active.start - active.start % size..active.end).step_by(size) {
+                let group = start..lanes.min(start.saturating_add(size));
+                compute(
+                    [&a[group.clone()], &b[group.clone()]],
+                    &machine.mask.flags()[group.clone()],
+                    &mut output[group],
+                );
+            }
+        });
+    }
+
+    /// The most lanes in a group.
+    pub fn size_of(&self, scope: Scope) -> usize {
+        if scope == Scope::Subgroup { self.subgroup_size() } else { self.machine.tile.lanes() }
+    }
+
+    /// Atomically replaces the scalar of `size` bytes at the pointer in operand 0, lane by lane.
+    /// `update` gets the old value and the two operands after the pointer. The result, if any, is the old value.
+    #[inline(always)]
+    pub fn modify(&mut self, size: u8, usage: Usage, update: impl Fn(u64, u64, u64) -> u64) {
+        let (base, region) = (self.operands.inputs[0], self.operands.inputs[1]);
         let place = Place {
             region,
             base,
@@ -303,32 +327,39 @@ impl<'c, 'a> Call<'c, 'a> {
             access: Access::new(size, 1, size.into()),
             site: self.site(),
         };
-        let (launch, has_result) = (self.machine.launch, self.result_count() > 0);
+        let (launch, has_result, last) =
+            (self.machine.launch, self.result_count() > 0, self.operand_count() - 1);
         let plan = self.machine.plan(&place, usage).filter(|&(region, pattern)| {
             self.space(region) != Some(Space::Private) && self.machine.list_offsets(pattern, region)
         });
         // One lock for the whole batch costs less than an atomic instruction for each lane.
         let is_shared = plan.is_none_or(|(region, _)| self.space(region) == Some(Space::Global));
-        let _guard = is_shared.then(|| launch.atomics.lock());
+        let lock = || is_shared.then(|| launch.atomics.lock());
         if let Some((region, _)) = plan {
-            let bytes = self.machine.memory[region.index()].bytes;
-            return sized!(size, T => self.for_each_lane(|call, lane| {
-                let offset = call.machine.offsets[lane] as usize;
-                let old = Into::<u64>::into(bytes.get::<T>(offset));
-                if usage.writes() {
-                    bytes.put(offset, T::cut(update(call, lane, old)));
-                }
-                if has_result {
-                    call.set(0, lane, old);
-                }
-            }));
+            let (bytes, result) =
+                (self.machine.memory[region.index()].bytes, self.operands.outputs.first().copied());
+            return self.machine.widened(
+                &self.operands.inputs[2..],
+                result,
+                |machine, [values, others, ..], output| {
+                    let _guard = lock();
+                    sized!(size, T => for lane in machine.mask.iter() {
+                        let offset = machine.offsets[lane] as usize;
+                        output[lane] = Into::<u64>::into(bytes.get::<T>(offset));
+                        if usage.writes() {
+                            bytes.put(offset, T::cut(update(output[lane], values[lane], others[lane])));
+                        }
+                    });
+                },
+            );
         }
+        let _guard = lock();
         self.for_each_lane(|call, lane| {
             let (request, mut old) = (call.machine.request(&place, lane, usage), [0; 8]);
             if let Some(offset) = call.machine.admit(&request) {
                 call.machine.read_bytes(lane, request.pointer.region, offset, &mut old[..size.into()]);
                 if usage.writes() {
-                    let new = update(call, lane, number(&old)).to_le_bytes();
+                    let new = update(number(&old), call.get(2, lane), call.get(last, lane)).to_le_bytes();
                     call.machine.write_bytes(lane, request.pointer.region, offset, &new[..size.into()]);
                 }
             }

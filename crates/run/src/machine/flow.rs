@@ -17,6 +17,7 @@ pub(super) struct State {
     unused: Vec<Mask>,
     selected: Vec<u8>,
     steps: usize,
+    turns: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -32,6 +33,7 @@ impl<'a> Machine<'a> {
     pub(super) fn run_function(&mut self, function: &'a Function, is_entry: bool) {
         let frame = Frame { floor: self.flow.waiting.len(), is_entry, is_tangled: function.is_tangled };
         let mut next = Some(0);
+        self.flow.turns *= usize::from(!is_entry);
         while let Some(index) = next.filter(|_| !self.is_halted) {
             let block = &function.blocks[index as usize];
             self.run_steps(&block.steps);
@@ -40,6 +42,11 @@ impl<'a> Machine<'a> {
                 self.poll(block);
             }
             next = match self.last_edge(block, frame) {
+                Some(edge) if frame.is_tangled && edge.target <= index => {
+                    self.wait(edge, frame);
+                    self.give_turn(function, frame);
+                    self.wake(frame)
+                }
                 Some(edge) if self.is_first(edge, frame) => {
                     self.make_moves(edge, frame.is_tangled);
                     Some(edge.target)
@@ -160,6 +167,21 @@ impl<'a> Machine<'a> {
                     .waiting
                     .insert(frame.floor + at, (edge.target, std::mem::replace(&mut self.mask, empty)));
             }
+        }
+    }
+
+    /// Runs one of the later blocks that lanes wait at, if any of them takes turns.
+    fn give_turn(&mut self, function: &'a Function, frame: Frame) {
+        let later = frame.floor..self.flow.waiting.len() - 1;
+        let ready: Vec<_> =
+            later.filter(|&at| function.blocks[self.flow.waiting[at].0 as usize].takes_turns).collect();
+        self.flow.turns += 1;
+        if let Some(turn) = self.flow.turns.checked_rem(ready.len()) {
+            let (index, mask) = self.flow.waiting.remove(ready[turn]);
+            let block = &function.blocks[index as usize];
+            self.resume(mask);
+            self.run_steps(&block.steps);
+            self.last_edge(block, frame).into_iter().for_each(|edge| self.wait(edge, frame));
         }
     }
 

@@ -57,8 +57,8 @@ impl Mask {
     }
 
     #[inline(always)]
-    pub fn iter(&self) -> impl DoubleEndedIterator<Item = usize> {
-        self.lanes.clone().filter(|&lane| self.has(lane))
+    pub fn iter(&self) -> Lanes<'_> {
+        Lanes { flags: &self.flags[..self.lanes.end], next: self.lanes.start }
     }
 
     pub fn add(&mut self, other: &Self) {
@@ -79,16 +79,19 @@ impl Mask {
     pub fn count_where(&self, condition: &[u8]) -> usize {
         let chunks = self.chunks();
         let (flags, condition) = (&self.flags[chunks.clone()], &condition[chunks]);
+        // No batch has enough chunks to overflow a byte. The hint keeps the vectors within a chunk.
+        let (flags, condition) = (flags.as_chunks::<CHUNK>().0, condition.as_chunks::<CHUNK>().0);
         vectorized(
-            &mut (),
+            &mut [0u8; CHUNK],
             #[inline(always)]
-            |()| {
-                let pairs = flags.as_chunks::<CHUNK>().0.iter().zip(condition.as_chunks::<CHUNK>().0);
-                let count = |(flags, condition): (&[u8; CHUNK], &[u8; CHUNK])| {
+            |sums| {
+                for (flags, condition) in flags.iter().zip(condition) {
+                    for at in 0..CHUNK {
+                        sums[at] += flags[at].min(condition[at]);
+                    }
                     std::hint::black_box(());
-                    (0..CHUNK).fold(0u8, |sum, at| sum.wrapping_add(flags[at].min(condition[at])))
-                };
-                pairs.map(|pair| usize::from(count(pair))).sum()
+                }
+                sums.iter().fold(0, |total, &sum| total + usize::from(sum))
             },
         )
     }
@@ -114,13 +117,34 @@ impl Mask {
     }
 
     fn trim(&mut self, chunks: Range<usize>) {
-        let words =
-            self.flags[chunks.clone()].as_chunks::<16>().0.iter().map(|&word| u128::from_le_bytes(word));
-        let mut set = words.enumerate().filter(|&(_, word)| word != 0);
-        let (first, last) = (set.clone().next(), set.next_back());
+        let words = self.flags[chunks.clone()].as_chunks::<16>().0;
+        let set = |at: usize| (at, u128::from_le_bytes(words[at]));
+        let first = words.iter().position(|&word| u128::from_le_bytes(word) != 0).map(set);
+        let last = words.iter().rposition(|&word| u128::from_le_bytes(word) != 0).map(set);
         self.lanes = first.zip(last).map_or(0..0, |((first, low), (last, high))| {
             let start = chunks.start + first * 16 + low.trailing_zeros() as usize / 8;
             start..chunks.start + last * 16 + 16 - high.leading_zeros() as usize / 8
         });
+    }
+}
+
+/// The lanes of a [`Mask`], in order.
+pub(crate) struct Lanes<'m> {
+    flags: &'m [u8],
+    next: usize,
+}
+
+impl Iterator for Lanes<'_> {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        loop {
+            let (lane, flag) = (self.next, *self.flags.get(self.next)?);
+            self.next += 1;
+            if flag != 0 {
+                return Some(lane);
+            }
+        }
     }
 }

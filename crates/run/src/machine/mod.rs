@@ -14,7 +14,7 @@ mod transfer;
 
 pub(crate) use built_in::{is_provided, needs_whole_groups, varies_by_group};
 pub(crate) use call::{Call, Pointer, Scope};
-pub(crate) use compute::{Compute, Signature, scalar_function, signature};
+pub(crate) use compute::{Compute, Signature, has_chain, scalar_function, signature};
 use mask::Mask;
 pub(crate) use memory::{Mapped, Request, Usage};
 pub(crate) use raw::Bytes;
@@ -52,6 +52,8 @@ pub(crate) struct Machine<'a> {
     /// Where each lane accesses a region, and room for a row of vectors.
     offsets: Vec<u32>,
     staging: Vec<raw::Line>,
+    /// Operands and a result, each widened to 64 bits for loops that serve all types.
+    wide: [Vec<u64>; 5],
     faults: u64,
     /// Set when the batch cannot go on.
     is_halted: bool,
@@ -80,6 +82,7 @@ impl<'a> Machine<'a> {
             private: vec![private::Variable::default(); memory.len()],
             offsets: vec![0; tile.capacity],
             staging: vec![bytemuck::Zeroable::zeroed(); tile.capacity / 4],
+            wide: std::array::from_fn(|_| vec![0; tile.capacity]),
             faults: 0,
             is_halted: false,
             memory,
@@ -109,10 +112,12 @@ impl<'a> Machine<'a> {
         self.run_function(function, true);
     }
 
+    #[inline(never)]
     fn run_steps(&mut self, steps: &'a [Step]) {
         for step in steps {
             match step {
                 Step::Compute(compute) => self.compute(compute),
+                Step::Chain(steps) => self.chain(steps),
                 Step::Load(transfer) => self.load(transfer),
                 Step::Store(transfer) => self.store(transfer),
                 &Step::Copy { to, from } => self.copy(to, from),
@@ -164,6 +169,27 @@ impl<'a> Machine<'a> {
             let bits = value(machine, lane);
             machine.registers[to as usize].set(lane, bits);
         });
+    }
+
+    /// Lets `compute` write a register's lanes from those of up to four `inputs`, all as 64-bit numbers.
+    /// Only the lanes from the first active one to the last are there, at their own indexes.
+    #[inline(always)]
+    fn widened(
+        &mut self,
+        inputs: &[Reg],
+        to: Option<Reg>,
+        compute: impl FnOnce(&Self, &[Vec<u64>; 4], &mut [u64]),
+    ) {
+        for (&input, wide) in inputs.iter().zip(&mut self.wide) {
+            self.registers[input as usize].widen(wide, self.mask.chunks(), &self.tile);
+        }
+        let mut output = std::mem::take(&mut self.wide[4]);
+        let [inputs @ .., _] = &self.wide;
+        compute(self, inputs, &mut output);
+        if let Some(to) = to {
+            self.registers[to as usize].narrow(&output, &self.mask, &self.tile);
+        }
+        self.wide[4] = output;
     }
 
     #[inline(always)]

@@ -89,14 +89,18 @@ impl<'a> Bytes<'a> {
 pub(crate) struct Simd(());
 
 impl Simd {
-    #[inline]
+    #[inline(always)]
     pub fn detect() -> Option<Self> {
         #[cfg(target_arch = "x86_64")]
-        if !(is_x86_feature_detected!("avx2")
-            && is_x86_feature_detected!("fma")
-            && is_x86_feature_detected!("bmi2"))
         {
-            return None;
+            static HAS_ALL: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
+                is_x86_feature_detected!("avx2")
+                    && is_x86_feature_detected!("fma")
+                    && is_x86_feature_detected!("bmi2")
+            });
+            if !*HAS_ALL {
+                return None;
+            }
         }
         Some(Self(()))
     }

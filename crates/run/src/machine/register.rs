@@ -85,20 +85,23 @@ impl Tile {
         self.width * self.rows
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn position(&self, lane: usize) -> (u32, u32) {
         (self.columns[lane], self.lines[lane])
     }
 
     /// The parts of `lanes` that are in one row each.
-    #[inline]
+    #[inline(always)]
     pub fn runs(&self, lanes: Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {
         let (width, mut start) = (self.width, lanes.start);
         let mut end = start - self.columns[start] as usize;
-        std::iter::from_fn(move || {
-            end = (end + width).min(lanes.end);
-            (start < end).then(|| std::mem::replace(&mut start, end)..end)
-        })
+        std::iter::from_fn(
+            #[inline(always)]
+            move || {
+                end = (end + width).min(lanes.end);
+                (start < end).then(|| std::mem::replace(&mut start, end)..end)
+            },
+        )
     }
 
     /// Writes `value` for the lanes from `first` on.
@@ -142,7 +145,7 @@ pub(crate) struct Register {
     /// The bytes in a scalar.
     pub size: u8,
     /// Whether `lines` has the lanes, as it always does if they vary.
-    is_filled: bool,
+    pub is_filled: bool,
     /// Unless the lanes vary: their value. A uniform one is zero-extended.
     pub value: Affine,
     lines: Box<[Line]>,
@@ -244,7 +247,8 @@ impl Register {
 
     #[inline(always)]
     pub fn restore(&mut self, lines: Box<[Line]>) {
-        self.lines = lines;
+        // What stood in for the lanes is empty, and has nothing to free.
+        std::mem::forget(std::mem::replace(&mut self.lines, lines));
     }
 
     #[inline(always)]
@@ -262,13 +266,41 @@ impl Register {
         sized!(self.size, T => self.lanes_mut::<T>()[lane] = T::cut(bits));
     }
 
+    pub fn widen(&mut self, wide: &mut [u64], chunks: Range<usize>, tile: &Tile) {
+        if let Some(bits) = self.uniform() {
+            return vectorized(
+                &mut wide[chunks],
+                #[inline(always)]
+                |wide| wide.fill(bits),
+            );
+        }
+        self.fill(tile);
+        sized!(self.size, T => vectorized(&mut wide[chunks.clone()], #[inline(always)] |wide| {
+            wide.iter_mut().zip(&self.lanes::<T>()[chunks]).for_each(|(wide, &lane)| *wide = Into::<u64>::into(lane));
+        }));
+    }
+
+    pub fn narrow(&mut self, wide: &[u64], mask: &Mask, tile: &Tile) {
+        if mask.count == 1 {
+            return self.set_uniform(wide[mask.lanes.start]);
+        }
+        self.overwrite(tile);
+        sized!(self.size, T => vectorized(&mut self.lanes_mut::<T>()[mask.chunks()], #[inline(always)] |lanes| {
+            lanes.iter_mut().zip(&wide[mask.chunks()]).for_each(|(lane, &wide)| *lane = T::cut(wide));
+        }));
+    }
+
     /// The value of the active lanes, if they all have the same.
-    #[inline]
+    #[inline(always)]
     pub fn common(&self, mask: &Mask, tile: &Tile) -> Option<u64> {
-        self.uniform().or_else(|| {
-            let first = self.get(mask.lanes.start, tile);
-            mask.iter().all(|lane| self.get(lane, tile) == first).then_some(first)
-        })
+        if self.shape == Shape::Uniform { Some(self.value.base) } else { self.find_common(mask, tile) }
+    }
+
+    #[inline(never)]
+    fn find_common(&self, mask: &Mask, tile: &Tile) -> Option<u64> {
+        let first = self.get(mask.lanes.start, tile);
+        (self.get(mask.lanes.end - 1, tile) == first && mask.iter().all(|lane| self.get(lane, tile) == first))
+            .then_some(first)
     }
 
     /// Gives the active lanes their values in `source`. The others get any value.

@@ -6,7 +6,7 @@ use super::affine::{Affine, Bounds};
 use super::memory::{Request, Usage};
 use super::private::WORD;
 use super::raw::Bytes;
-use super::register::{Lane, Register, Shape, sized, vectorized};
+use super::register::{CHUNK, Lane, Register, Shape, sized, vectorized};
 use super::{Machine, Pointer};
 use crate::code::{Place, Reg, Transfer};
 use crate::region::{RegionId, Space, number};
@@ -52,7 +52,11 @@ impl Machine<'_> {
             return (offset <= last).then_some(Affine::uniform(offset));
         }
         let (start, number, bounds) = (base.affine()?, index.affine()?, Bounds::of(&self.mask, &self.tile));
-        let number = number.extent(spare(index), place.access.is_index_signed, bounds)?.wide;
+        let number = if index.size == 8 {
+            number
+        } else {
+            number.extent(spare(index), place.access.is_index_signed, bounds)?.wide
+        };
         let offsets = start.plus(number.times(place.access.scale)).plus(Affine::uniform(origin));
         let extent = offsets.wrapped(spare(base)).extent(spare(base), true, bounds)?;
         (extent.least >= 0 && extent.most as u64 <= last).then_some(extent.wide)
@@ -159,10 +163,9 @@ impl Machine<'_> {
                 sized!(size, T => self.load_rows::<T>(mapped.bytes, offsets, &transfer.values))
             }
             (_, _, Pattern::Scattered) => sized!(size, T => for (&to, skip) in parts {
-                let (to, lanes) = (&mut self.registers[to as usize], self.mask.lanes.clone());
+                let (to, chunks) = (&mut self.registers[to as usize], self.mask.chunks());
                 to.overwrite(&self.tile);
-                let pairs = to.lanes_mut::<T>()[lanes.clone()].iter_mut().zip(&self.offsets[lanes]);
-                pairs.for_each(|(lane, &offset)| *lane = mapped.bytes.get(offset as usize + skip));
+                gather(&mut to.lanes_mut::<T>()[chunks.clone()], mapped.bytes, &self.offsets[chunks], skip);
             }),
         }
     }
@@ -322,6 +325,29 @@ impl Machine<'_> {
             }
         });
     }
+}
+
+/// Loads from each offset plus `skip`. Most chunks of a clamped or wrapped index are still in one piece.
+#[inline(never)]
+fn gather<T: Lane>(output: &mut [T], bytes: Bytes<'_>, offsets: &[u32], skip: usize) {
+    vectorized(
+        output,
+        #[inline(always)]
+        |output| {
+            for (output, offsets) in
+                output.as_chunks_mut::<CHUNK>().0.iter_mut().zip(offsets.as_chunks::<CHUNK>().0)
+            {
+                let stray = |at: usize| offsets[at] ^ offsets[0].wrapping_add((at * size_of::<T>()) as u32);
+                if stray(CHUNK - 1) == 0 && (0..CHUNK).fold(0, |all, at| all | stray(at)) == 0 {
+                    *output = bytes.get(offsets[0] as usize + skip);
+                } else {
+                    for at in 0..CHUNK {
+                        output[at] = bytes.get(offsets[at] as usize + skip);
+                    }
+                }
+            }
+        },
+    );
 }
 
 /// What an index of `size` bytes adds to an address.
