@@ -69,10 +69,17 @@ impl Grid {
                 )));
             }
             (Some(required), _) => required,
+            // Without a barrier, work-items can only get in each other's way in local memory. The check
+            // for races is there to show that, and otherwise each gets its own.
+            (None, _)
+                if local.is_empty() && kernel.grouping == Grouping::ForMemory && !kernel.checks.races =>
+            {
+                [1; 3]
+            }
             (None, _) if local.is_empty() => default_group(global),
             (None, given) => given,
         };
-        let is_grouped = kernel.grouping == Grouping::Required
+        let is_grouped = kernel.grouping >= Grouping::ForMemory
             || (kernel.grouping == Grouping::Preferred && volume(local) >= MIN_USEFUL_LANES);
         let batch = if is_grouped {
             local

@@ -176,7 +176,7 @@ impl Lowering<'_> {
                     ),
                 };
                 if space == Space::Local {
-                    self.require_groups();
+                    self.require_local_memory();
                 }
                 let (region, _) = self.argument_region(id, space, class == StorageClass::UniformConstant);
                 (kind, Slot::Pointer(region), self.parameters(&self.types.sizes(ty)?))

@@ -56,7 +56,9 @@ pub(crate) enum Grouping {
     Any,
     /// It is faster if each batch is a work-group.
     Preferred,
-    /// Each batch must be a work-group.
+    /// Each batch must be a work-group, which has local memory but never waits for its members.
+    ForMemory,
+    /// Each batch must be a work-group, whose members work together.
     Required,
 }
 
@@ -212,6 +214,10 @@ impl Lowering<'_> {
 
     pub fn require_groups(&mut self) {
         self.out.grouping = Grouping::Required;
+    }
+
+    fn require_local_memory(&mut self) {
+        self.out.grouping = self.out.grouping.max(Grouping::ForMemory);
     }
 
     /// The scalars of the value `id`.

@@ -162,7 +162,7 @@ impl Lowering<'_> {
     }
 
     fn local_variable(&mut self, variable: Variable, region: Region) -> Parts {
-        self.require_groups();
+        self.require_local_memory();
         let is_block = self.decorations.has(variable.ty, Decoration::Block);
         // Blocks in work-group memory are views of the same bytes.
         if let Some((shared, pointer)) = self.local_block.filter(|_| is_block) {
