@@ -46,7 +46,12 @@ pub(super) fn lower(cx: &mut Lowering<'_>, inst: Instruction<'_>) -> Result<Opti
         }
         Op::VectorExtractDynamic => {
             let (vector, index) = (cx.parts(inst.id(3))?, cx.scalar(inst.id(4))?);
-            cx.pick(&vector, index).into_iter().collect()
+            // Past the end the result is undefined. Zero is what `get_global_id` and its like must give there.
+            let (is_inside, zero) = (
+                cx.test_with(Op::ULessThan, index, vector.len() as u64),
+                cx.constant(cx.types.component(inst.id(1))?, 0),
+            );
+            cx.pick(&vector, index).into_iter().map(|picked| cx.select(is_inside, picked, zero)).collect()
         }
         Op::VectorInsertDynamic => {
             let (vector, new, index) =
