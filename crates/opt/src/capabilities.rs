@@ -27,7 +27,7 @@ pub fn implied(capabilities: impl IntoIterator<Item = Capability>) -> FxHashSet<
 
 pub fn trim(editor: &mut Editor) -> Result<(), Error> {
     let version = editor.header().version;
-    let target = Target { min_version: version, max_version: version, ..Target::default() };
+    let target = Target { min_version: version, ..Target::default() };
     let needs = Requirements::of(&editor.to_module()?, &target).map_err(|unmet| Error::Malformed {
         instruction: unmet.instruction,
         op: unmet.op,
@@ -37,6 +37,10 @@ pub fn trim(editor: &mut Editor) -> Result<(), Error> {
         !Requirements::finds_all_uses_of(*capability) || needs.capabilities.contains(capability)
     };
     let before = implied(declared(editor));
+    // Then something that is declared stands in for what is missing, and it is not known what.
+    if needs.version > version || !needs.capabilities.iter().all(|capability| before.contains(capability)) {
+        return Ok(());
+    }
     let mut needed: Vec<_> = before.iter().copied().filter(is_needed).collect();
     needed.sort_unstable();
     editor.retain(Section::Capabilities, |found| is_needed(&Capability(found.word(1))));

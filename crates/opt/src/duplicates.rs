@@ -69,7 +69,7 @@ pub fn resolve_module(work: &mut Work<'_>) {
     for section in Section::ALL {
         let mut next = work.first(section);
         while let Some(place) = next {
-            if !matches!(work.op(place), Op::Name | Op::MemberName | Op::Decorate | Op::MemberDecorate) {
+            if !matches!(work.op(place), Op::Name | Op::MemberName) {
                 work.resolve_uses(place);
             }
             let found = work.get(place);
@@ -88,7 +88,10 @@ pub fn merge_declarations(work: &mut Work<'_>, structures: Structures) -> bool {
     let sections = [Section::Imports, Section::Sources, Section::Globals];
     let all: Vec<_> =
         sections.into_iter().flat_map(|section| work.section(section)).map(Instruction::place).collect();
-    all.iter().for_each(|&place| spell_out_zero(work, place));
+    // Shaders have rules that ask for an `OpConstantNull` by name.
+    if !work.facts.structured {
+        all.iter().for_each(|&place| spell_out_zero(work, place));
+    }
     let firsts = find_firsts(work, &all, structures);
     let (mut changed, mut declared) = (false, work.id_map(false));
     for &place in &all {

@@ -111,12 +111,22 @@ fn mark_from_header(work: &Work<'_>, marks: &mut Marks, sweep: Sweep, functions:
     let keeps_interfaces = work.options.preserve_interface || sweep != Sweep::Everything;
     for entry in work.section(Section::EntryPoints) {
         entry.for_each_use(|_, id| {
-            if keeps_interfaces || !is_variable(work.op_of(id)) {
+            if keeps_interfaces || entry.op() != Op::EntryPoint || !is_variable(work.op_of(id)) {
                 marks.need(id);
             }
         });
     }
-    work.section(Section::ExecutionModes).for_each(|mode| mode.for_each_use(|_, id| marks.need(id)));
+    for section in [Section::Capabilities, Section::Extensions, Section::ExecutionModes] {
+        work.section(section).for_each(|found| found.for_each_use(|_, id| marks.need(id)));
+    }
+    // What decorates an id inside a function is not met on the way through that.
+    for found in work.section(Section::Annotations) {
+        if found.op() == Op::DecorateId && marks.live[found.id(1)] {
+            found.for_each_use(|_, id| marks.need(id));
+        } else if found.op() == Op::Decorate && found.word(2) == Decoration::ConditionalINTEL.0 {
+            marks.need(found.id(3));
+        }
+    }
     // Lines and non-semantic instructions can stand between functions.
     let ends =
         functions.iter().map(|&function| work.previous(function)).chain([work.last(Section::Functions)]);

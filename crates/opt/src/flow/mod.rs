@@ -93,9 +93,9 @@ fn is_reached_straight(body: &Body, nest: &Nest, loop_construct: u32) -> bool {
     })
 }
 
-/// Whether a selection's merge block is the target of a conditional branch inside it, which
-/// would be unstructured without the header.
-fn is_left_early(work: &Work<'_>, body: &Body, header: u32, merge: u32) -> bool {
+/// Whether a block that `header` names is the target of a conditional branch inside its construct,
+/// which would be unstructured without the header.
+fn is_left_early(work: &Work<'_>, body: &Body, header: u32, named: u32) -> bool {
     let is_conditional = |&source: &u32| source != header && work.op(body.block(source).end) != Op::Branch;
-    work.facts.structured && body.cfg.predecessors(merge).iter().any(is_conditional)
+    work.facts.structured && body.cfg.predecessors(named).iter().any(is_conditional)
 }

@@ -41,9 +41,12 @@ pub fn fold_branch(work: &mut Work<'_>, body: &Body, number: u32) -> Option<u32>
         return None;
     }
     match body.merge(work, number) {
-        Some(Merge::Switch(_)) if work.facts.structured => {
+        Some(Merge::Switch(merge)) if work.facts.structured => {
             let (selector, has_cases) = (branch.word(1), branch.words().len() > 3);
-            has_cases.then(|| work.replace(block.end, Op::Switch, &[selector, label.0]))?;
+            // A conditional fall-through is only structured while its target is a case.
+            let is_fallen_into = |&case: &u32| case != merge && is_left_early(work, body, number, case);
+            (has_cases && !body.cfg.successors(number).iter().any(is_fallen_into))
+                .then(|| work.replace(block.end, Op::Switch, &[selector, label.0]))?;
             return Some(target);
         }
         Some(Merge::Selection(merge)) if is_left_early(work, body, number, merge) => return None,

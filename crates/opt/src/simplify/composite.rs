@@ -62,7 +62,8 @@ fn component(work: &Work<'_>, source: Instruction<'_>, index: u32) -> Option<(Id
         _ => (source.ids_from(3), index),
     };
     for &operand in operands {
-        let count = work.part_count(work.type_of(operand)?);
+        let type_id = work.type_of(operand).filter(|&found| work.op_of(found) != Op::TypeVectorIdEXT)?;
+        let count = work.part_count(type_id);
         if index < count.unwrap_or(1) {
             return Some((operand, count.map(|_| index).into_iter().collect()));
         }
@@ -181,8 +182,7 @@ impl Vector {
             let source = work.definition(value)?;
             Some(match (source.op(), &path[..]) {
                 (Op::Undef, _) => Lane::default(),
-                // The trace ends at once on a shuffle's undefined component.
-                _ if value == result => Lane::default(),
+                _ if value == result => (source.word(5 + index as usize) == u32::MAX).then(Lane::default)?,
                 (_, &[index]) => Lane { scalar: Id::NONE, vector: value, index },
                 (Op::CompositeExtract, _) if work.op_of(work.type_of(source.id(3))?) == Op::TypeVector => {
                     Lane { scalar: value, vector: source.id(3), index: source.word(4) }

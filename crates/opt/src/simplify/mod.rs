@@ -53,6 +53,8 @@ struct Simplifier<'b> {
     homes: Table,
     expressions: Expressions,
     memory: Memory,
+    /// Counts the runs of instructions within a block that nothing with effects interrupts.
+    stretch: u32,
     phis: Vec<(Place, u32)>,
 }
 
@@ -66,6 +68,7 @@ pub fn simplify(work: &mut Work<'_>, body: &mut Body) -> bool {
         homes: work.table(),
         expressions: Expressions::new(body.length),
         memory: Memory::new(work),
+        stretch: 0,
         phis: Vec::new(),
     };
     for block in body.dominance_order(&dominators) {
@@ -111,6 +114,7 @@ impl Simplifier<'_> {
         if self.body.cfg.predecessors(number).len() != 1 {
             self.memory.forget();
         }
+        self.stretch += 1;
         let mut cursor = block.cursor(work);
         while let Some(place) =
             cursor.advance(work).filter(|&place| Some(place) != block.merge && place != block.end)
@@ -129,12 +133,12 @@ impl Simplifier<'_> {
         if let Some(result) = instruction.result() {
             self.homes.set(result, block);
         }
-        let is_near = |home| home == block;
+        let (stretch, is_near) = (self.stretch, |earlier| earlier == self.stretch);
         let is_above = |home| self.dominators.dominates(home, block);
         match (instruction.op(), work.effect(instruction)) {
             (Op::Phi, _) => {
                 if !self.simplify_phi(work, place, block)
-                    && !self.expressions.reuse(work, place, block, is_near)
+                    && !self.expressions.reuse(work, place, stretch, is_near)
                 {
                     self.phis.push((place, block));
                 }
@@ -150,10 +154,13 @@ impl Simplifier<'_> {
                     self.expressions.reuse(work, place, block, is_above);
                 }
             }
-            (_, Effect::Local) => _ = self.expressions.reuse(work, place, block, is_near),
+            (_, Effect::Local) => _ = self.expressions.reuse(work, place, stretch, is_near),
             (_, Effect::Reads) => self.memory.read_anything(),
             (_, Effect::Marker) => {}
-            (_, Effect::Acts) => self.memory.forget(),
+            (_, Effect::Acts) => {
+                self.memory.forget();
+                self.stretch += 1;
+            }
         }
     }
 

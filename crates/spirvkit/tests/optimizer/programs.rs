@@ -287,7 +287,15 @@ impl Writer {
         let outer = self.scope.break_to.replace(merge.clone());
         for (index, label) in labels.iter().enumerate() {
             let next = labels.get(index + 1).filter(|_| self.random.one_in(3)).unwrap_or(&merge);
-            self.arm(label, depth, next);
+            if *next != merge && self.random.one_in(3) {
+                let rest = self.fresh();
+                emit!(self, "{label} = OpLabel");
+                let condition = self.condition(1);
+                emit!(self, "OpBranchConditional {condition} {next} {rest}");
+                self.arm(&rest, depth, &merge);
+            } else {
+                self.arm(label, depth, next);
+            }
         }
         self.scope.break_to = outer;
         emit!(self, "{merge} = OpLabel");
