@@ -10,5 +10,7 @@ fn main() {
         setting("OS") == "linux" && setting("ENV") == "gnu" && !setting("FEATURE").contains("crt-static");
     if is_dynamic_gnu {
         println!("cargo::rustc-link-arg-bins=-no-pie");
+        // With the unwinder inside, there is one library fewer to load.
+        println!("cargo::rustc-link-arg-bins=-Wl,--whole-archive,-lgcc_eh,--no-whole-archive");
     }
 }

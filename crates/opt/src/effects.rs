@@ -1,10 +1,6 @@
 //! What an instruction does besides giving its result.
 
-use std::sync::LazyLock;
-
-use spirvkit_core::spec::{
-    Class, ExtInstSet, GlslStd450, ImageOperands, MemoryAccess, Op, OpenClStd, OperandKind,
-};
+use spirvkit_core::spec::{ExtInstSet, GlslStd450, ImageOperands, MemoryAccess, Op, OpenClStd, OperandKind};
 use spirvkit_core::{Id, Instruction};
 
 use crate::work::Work;
@@ -29,13 +25,23 @@ pub enum Effect {
 /// The opcodes of the core specification are below this.
 const CORE_OPCODES: usize = 512;
 
-static CORE_EFFECTS: LazyLock<[Effect; CORE_OPCODES]> =
-    LazyLock::new(|| std::array::from_fn(|opcode| core_effect(Op(opcode as u32))));
+static CORE_EFFECTS: [Effect; CORE_OPCODES] = {
+    let (mut effects, mut opcode) = ([Effect::Acts; CORE_OPCODES], 0);
+    while opcode < CORE_OPCODES {
+        effects[opcode] = core_effect(Op(opcode as u32));
+        opcode += 1;
+    }
+    effects
+};
 
-fn core_effect(op: Op) -> Effect {
+const fn is_between(op: Op, first: Op, last: Op) -> bool {
+    first.0 <= op.0 && op.0 <= last.0
+}
+
+const fn core_effect(op: Op) -> Effect {
     match op {
         Op::Line | Op::NoLine | Op::Nop => Effect::Marker,
-        Op::Undef => Effect::Total,
+        Op::Undef | Op::CopyLogical => Effect::Total,
         Op::UDiv | Op::SDiv | Op::UMod | Op::SRem | Op::SMod | Op::ConvertFToS | Op::ConvertFToU => {
             Effect::Pure
         }
@@ -47,25 +53,26 @@ fn core_effect(op: Op) -> Effect {
         Op::ImageTexelPointer => Effect::Local,
         Op::ImageWrite => Effect::Acts,
         _ if is_chain(op) => Effect::Pure,
-        _ => match op.class() {
-            Some(Class::Arithmetic | Class::Bit | Class::Composite) => Effect::Total,
-            Some(Class::Conversion | Class::RelationalAndLogical) => Effect::Total,
-            Some(Class::Image | Class::Derivative) => Effect::Local,
-            Some(Class::NonUniform) => Effect::Reads,
-            _ => Effect::Acts,
-        },
+        // Composites; then conversions, arithmetic, relations and bits.
+        _ if is_between(op, Op::VectorShuffle, Op::Transpose) => Effect::Total,
+        _ if is_between(op, Op::ConvertFToU, Op::BitCount) => Effect::Total,
+        _ if is_between(op, Op::SampledImage, Op::ImageQuerySamples) => Effect::Local,
+        _ if is_between(op, Op::ImageSparseSampleImplicitLod, Op::ImageSparseTexelsResident) => Effect::Local,
+        _ if is_between(op, Op::DPdx, Op::FwidthCoarse) => Effect::Local,
+        _ if is_between(op, Op::GroupNonUniformElect, Op::GroupNonUniformQuadSwap) => Effect::Reads,
+        _ => Effect::Acts,
     }
 }
 
 /// Whether it is an access chain on a typed pointer.
 #[inline]
-pub fn is_chain(op: Op) -> bool {
+pub const fn is_chain(op: Op) -> bool {
     matches!(op, Op::AccessChain | Op::InBoundsAccessChain) || is_stepping_chain(op)
 }
 
 /// Whether it is an access chain whose first index steps over elements.
 #[inline]
-pub fn is_stepping_chain(op: Op) -> bool {
+pub const fn is_stepping_chain(op: Op) -> bool {
     matches!(op, Op::PtrAccessChain | Op::InBoundsPtrAccessChain)
 }
 
@@ -149,6 +156,6 @@ fn extension_effect(op: Op) -> Effect {
 pub fn can_name_function(op: Op) -> bool {
     let takes_ids =
         || op.entry().is_some_and(|entry| entry.operands.iter().any(|o| o.kind == OperandKind::IdRef));
-    (Op::EnqueueKernel.0..=Op::GetKernelMaxNumSubgroups.0).contains(&op.0)
+    is_between(op, Op::EnqueueKernel, Op::GetKernelMaxNumSubgroups)
         || op.0 as usize >= CORE_OPCODES && takes_ids()
 }

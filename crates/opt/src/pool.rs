@@ -164,7 +164,7 @@ impl Work<'_> {
     pub fn shape(&self, type_id: Id) -> Option<(Scalar, usize)> {
         let declaration = self.definition(type_id)?;
         match declaration.op() {
-            Op::TypeVector if declaration.word(3) <= 16 => {
+            Op::TypeVector if (1..=16).contains(&declaration.word(3)) => {
                 Some((Scalar::of(self.definition(declaration.id(2))?)?, declaration.word(3) as usize))
             }
             _ => Some((Scalar::of(declaration)?, 1)),
@@ -175,7 +175,7 @@ impl Work<'_> {
     pub fn part_count(&self, type_id: Id) -> Option<u32> {
         let declaration = self.definition(type_id)?;
         match declaration.op() {
-            Op::TypeVector | Op::TypeMatrix => Some(declaration.word(3)),
+            Op::TypeVector | Op::TypeMatrix => Some(declaration.word(3)).filter(|&count| count > 0),
             Op::TypeArray => self.bits(declaration.id(3))?.try_into().ok(),
             Op::TypeStruct => {
                 let next = self.next(declaration.place()).map(|next| self.op(next));

@@ -47,7 +47,9 @@ struct Program {
     command: Command,
 }
 
+// Describing only the chosen command's flags shortens the start, which is most of a small job.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Assemble text into a binary module
     As(assemble::Arguments),

@@ -23,7 +23,7 @@ fn damaged_modules_are_optimised_or_refused() {
             let mut words = whole.words().to_vec();
             let at = Header::WORDS + random.below(words.len() - Header::WORDS);
             let near = at.saturating_sub(random.below(40));
-            words[at] = random.pick(&[words[near], words[at] ^ 1, words[at].wrapping_sub(2), u32::MAX]);
+            words[at] = random.pick(&[words[near], words[at] ^ 1, words[at].wrapping_sub(2), 0, u32::MAX]);
             let Ok(module) = Module::from_words(words) else { continue };
             let step = random.pick(&STEPS);
             let inputs = [LinkInput { name: "damaged", module: &module }];
