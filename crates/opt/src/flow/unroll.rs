@@ -9,9 +9,9 @@ use spirvkit_core::{At, Id, Instruction, Place};
 use super::exits::close_loops;
 use super::is_reached_straight;
 use super::prune::prune;
-use crate::body::{Block, Body, Nest, incoming};
+use crate::body::{Body, Nest, incoming};
 use crate::simplify::operation_of;
-use crate::work::{Table, Work};
+use crate::work::Work;
 
 /// How many operations deep a loop's condition and steps are followed.
 const DEEPEST_EXPRESSION: u32 = 6;
@@ -121,8 +121,8 @@ impl Loop {
 
     /// Puts the copies inside the loop, which then runs once and has an unreachable back edge.
     fn unroll(&self, work: &mut Work<'_>, body: &Body, blocks: &[u32]) {
-        let (header, merge, latch) =
-            (body.block(self.header), body.block(self.merge), body.block(self.latch));
+        let [header, latch, test, merge] =
+            [self.header, self.latch, self.test, self.merge].map(|block| body.block(block));
         let (Some(declaration), Some(next)) = (header.merge, work.next(header.end)) else { return };
         let mut labels: Vec<_> = (0..=self.copies).map(|_| work.fresh_id()).collect();
         let stub = labels.pop().unwrap_or_default();
@@ -131,17 +131,24 @@ impl Loop {
         let mut exit_operands: Vec<_> =
             exits.iter().map(|&phi| work.get(phi).words()[1..3].to_vec()).collect();
         let originals = self.originals(work, body, blocks);
-        // The copies are made from the original, so they go in once it has been read for the last time.
-        let marker = work.insert(At::Before(next), Op::Nop, &[]);
+        let back_edge = work.insert(At::Before(next), Op::Branch, &[header.label.0]);
         let (mut names, mut values) = (work.table(), steps.iter().map(|step| step.0).collect::<Vec<_>>());
         for (copy, &label) in labels.iter().enumerate() {
             names.clear();
             work.name_copies(&originals, &mut names);
             steps.iter().zip(&values).for_each(|(step, value)| names.set(step.0, value.0));
             names.set(header.label, label.0);
-            work.insert(At::Before(marker), Op::Label, &[label.0]);
-            let following = labels.get(copy + 1).copied();
-            self.copy(work, body, &originals, &names, marker, following.unwrap_or(stub), following.is_none());
+            work.insert(At::Before(back_edge), Op::Label, &[label.0]);
+            let (following, is_last) =
+                (labels.get(copy + 1).copied().unwrap_or(stub), copy + 1 == labels.len());
+            for &place in originals.iter().filter(|&&place| !is_last || Some(place) != test.merge) {
+                let rename =
+                    |id| if place == latch.end && id == header.label { following } else { names.rename(id) };
+                let copy = work.copy(At::Before(back_edge), place, rename);
+                if is_last && place == test.end {
+                    work.branch_to(copy, merge.label);
+                }
+            }
             values = steps.iter().map(|step| names.rename(step.1)).collect();
             for (&phi, operands) in exits.iter().zip(&mut exit_operands) {
                 operands.extend(work.get(phi).ids_from(3).iter().map(|&id| names.rename(id).0));
@@ -149,8 +156,7 @@ impl Loop {
         }
         work.recycle(names);
         exits.iter().zip(&exit_operands).for_each(|(&phi, operands)| work.replace(phi, Op::Phi, operands));
-        work.insert(At::Before(marker), Op::Label, &[stub.0]);
-        work.replace(marker, Op::Branch, &[header.label.0]);
+        work.insert(At::Before(back_edge), Op::Label, &[stub.0]);
         originals.into_iter().filter(|&place| place != header.end).for_each(|place| work.remove(place));
         work.branch_to(header.end, labels[0]);
         if work.facts.structured {
@@ -170,29 +176,6 @@ impl Loop {
             places.extend(block.instructions(work).map(Instruction::place));
         }
         places
-    }
-
-    #[allow(clippy::too_many_arguments)]
-    fn copy(
-        &self,
-        work: &mut Work<'_>,
-        body: &Body,
-        originals: &[Place],
-        names: &Table,
-        before: Place,
-        following: Id,
-        is_last: bool,
-    ) {
-        let [header, latch, test, merge]: [Block; 4] =
-            [self.header, self.latch, self.test, self.merge].map(|block| body.block(block));
-        for &place in originals.iter().filter(|&&place| !is_last || Some(place) != test.merge) {
-            let rename =
-                |id| if place == latch.end && id == header.label { following } else { names.rename(id) };
-            let copy = work.copy(At::Before(before), place, rename);
-            if is_last && place == test.end {
-                work.branch_to(copy, merge.label);
-            }
-        }
     }
 }
 

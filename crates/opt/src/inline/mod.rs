@@ -29,8 +29,10 @@ pub enum Policy {
     Always,
 }
 
-/// For speed, a function is inlined if that adds no more words than this in all.
-const WORDS_FOR_SPEED: usize = 64;
+/// For speed, a function is inlined if that adds no more words than this in all. Drivers flatten a
+/// shader's calls in any case; a kernel's compiler has chosen its calls with more to go on.
+const SHADER_WORDS_FOR_SPEED: usize = 16384;
+const KERNEL_WORDS_FOR_SPEED: usize = 64;
 
 #[derive(Clone, Default)]
 struct Function {
@@ -219,9 +221,10 @@ impl Inliner {
         let saved =
             function.calls * size.call + if function.is_root { 0 } else { size.words + size.overhead };
         let growth = (function.calls * size.words).saturating_sub(saved);
+        let allowed = if work.facts.structured { SHADER_WORDS_FOR_SPEED } else { KERNEL_WORDS_FOR_SPEED };
         let is_wanted = match self.policy {
             Policy::Speed => {
-                growth <= WORDS_FOR_SPEED || control(work.get(definition)).contains(FunctionControl::Inline)
+                growth <= allowed || control(work.get(definition)).contains(FunctionControl::Inline)
             }
             Policy::Size => growth == 0,
             policy => policy == Policy::Always,

@@ -119,7 +119,9 @@ fn transposed(work: &mut Work<'_>, instruction: Instruction<'_>) -> Option<Simpl
     let column_type = work.defined_by(type_id, Op::TypeMatrix)?.id(2);
     let mut rows = Words::new();
     for (index, &column) in (0..).zip(columns) {
-        let vector = Vector::traced(work, work.defined_by(column, Op::CompositeConstruct)?)?;
+        let is_assembled =
+            |found: &Instruction<'_>| matches!(found.op(), Op::CompositeConstruct | Op::VectorShuffle);
+        let vector = Vector::traced(work, work.definition(column).filter(is_assembled)?)?;
         let row = |lane: &Lane| {
             (lane.index == index && work.type_of(lane.vector)? == column_type).then_some(lane.vector.0)
         };

@@ -289,3 +289,29 @@ fn inlining_stops_at_its_budget() {
             && count(&module, Op::FunctionCall) > 0
     );
 }
+
+#[test]
+fn a_matrix_put_together_across_its_rows_is_a_transpose() {
+    let column = |at| {
+        format!(
+            "%x{at} = OpCompositeExtract %f %top {at}\n%y{at} = OpCompositeExtract %f %bottom {at}\n%c{at} = OpCompositeConstruct %v %x{at} %y{at}\n"
+        )
+    };
+    let module = assemble(&format!(
+        "OpCapability Shader\nOpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %main \"main\" %buffer\nOpExecutionMode %main LocalSize 1 1 1
+        OpDecorate %block Block\nOpMemberDecorate %block 0 Offset 0\nOpMemberDecorate %block 1 Offset 8
+        OpDecorate %buffer DescriptorSet 0\nOpDecorate %buffer Binding 0\n%void = OpTypeVoid\n%fn = OpTypeFunction %void
+        %u = OpTypeInt 32 0\n%k0 = OpConstant %u 0\n%k1 = OpConstant %u 1\n%f = OpTypeFloat 32\n%v = OpTypeVector %f 2\n%m = OpTypeMatrix %v 2
+        %block = OpTypeStruct %v %v\n%p_block = OpTypePointer StorageBuffer %block\n%p_v = OpTypePointer StorageBuffer %v
+        %buffer = OpVariable %p_block StorageBuffer\n%main = OpFunction %void None %fn\n%entry = OpLabel
+        %p0 = OpAccessChain %p_v %buffer %k0\n%p1 = OpAccessChain %p_v %buffer %k1\n%top = OpLoad %v %p0\n%bottom = OpLoad %v %p1\n{}{}
+        %matrix = OpCompositeConstruct %m %c0 %c1\n%product = OpMatrixTimesVector %v %matrix %top\nOpStore %p0 %product\nOpReturn\nOpFunctionEnd",
+        column(0), column(1)
+    ));
+    let optimized = apply(&module, &[Step::Speed]);
+    assert_eq!((count(&optimized, Op::Transpose), count(&optimized, Op::CompositeExtract)), (1, 0));
+    assert_eq!(
+        execute(&optimized, 1, &[1.0, 2.0, 3.0, 4.0].map(f32::to_bits))[..2],
+        [5.0, 11.0].map(f32::to_bits)
+    );
+}
