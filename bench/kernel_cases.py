@@ -53,7 +53,9 @@ class Inputs:
 def hashcat(inputs: Inputs, root: Path) -> Case:
     """Finds the password whose MD5 is given: one of 16,384 endings, after one of 64 beginnings."""
     count, beginnings = 16384, [b"%02dpw" % number for number in range(64)]
-    words = b"".join((bytes(4) + b"%06d" % item).ljust(256, b"\0") + struct.pack("I", 10) for item in range(count))
+    words = b"".join(
+        (bytes(4) + b"%06d" % item).ljust(256, b"\0") + struct.pack("I", 10) for item in range(count)
+    )
     specs = [inputs.zeros(256)] * 25
     specs[0] = inputs.file("passwords.bin", words)
     specs[3] = inputs.file("beginnings.bin", b"".join(beginnings))
@@ -67,17 +69,42 @@ def cases(folder: Path, root: Path) -> list[Case]:
     """`root` is the usr/share that make-kernels.sh has unpacked."""
     inputs, items = Inputs(folder), SIDE * SIDE
     texels = inputs.unit_floats(items // 4) * 16
-    floats, words = inputs.file("floats.bin", texels), inputs.file("words.bin", inputs.random.randbytes(4 * items))
+    floats, words = (
+        inputs.file("floats.bin", texels),
+        inputs.file("words.bin", inputs.random.randbytes(4 * items)),
+    )
     picture, canvas = inputs.image("in.npy", texels), inputs.image("out.npy", bytes(16 * items))
     out, wide_out = inputs.zeros(items), inputs.zeros(4 * items)
     line, square, side = ([items], [256]), ([SIDE, SIDE], [16, 16]), f"i32:{SIDE}"
-    kinds, others, darktable = HERE / "kernels/kinds.cl", HERE / "kernels/others.cl", root / "darktable/kernels"
-    vignette = ["f32x2:0.002,0.002", "f32x2:1,1", "f32x2:2,0.5", "f32:0.4", "f32:0.5", "f32:-0.5", "f32:-0.3", "f32:0", "i32:1"]
+    kinds, others, darktable = (
+        HERE / "kernels/kinds.cl",
+        HERE / "kernels/others.cl",
+        root / "darktable/kernels",
+    )
+    vignette = [
+        "f32x2:0.002,0.002",
+        "f32x2:1,1",
+        "f32x2:2,0.5",
+        "f32:0.4",
+        "f32:0.5",
+        "f32:-0.5",
+        "f32:-0.3",
+        "f32:0",
+        "i32:1",
+    ]
     decompose = [picture, canvas, canvas, side, side, "u32:1", "f32:0.5", floats]
     in_mean = [
-        Case("exposure", darktable / "basic.cl", *square, [picture, canvas, side, side, "f32:0.1", "f32:1.5"], 1),
+        Case(
+            "exposure",
+            darktable / "basic.cl",
+            *square,
+            [picture, canvas, side, side, "f32:0.1", "f32:1.5"],
+            1,
+        ),
         Case("vignette", darktable / "extended.cl", *square, [picture, canvas, side, side, *vignette], 1),
-        Case("denoiseprofile_decompose", darktable / "denoiseprofile.cl", [SIDE, 128], [16, 16], decompose, 1),
+        Case(
+            "denoiseprofile_decompose", darktable / "denoiseprofile.cl", [SIDE, 128], [16, 16], decompose, 1
+        ),
         hashcat(inputs, root),
         Case("streaming", kinds, *line, ["f32:2", floats, out], 2),
         Case("matrix_product", kinds, [256, 256], [16, 16], [floats, floats, out, "i32:256"], 2),

@@ -10,7 +10,18 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from statistics import geometric_mean
 
-from harness import HERE, Bench, BenchError, Command, Comparison, Target, install_peers, output_of, print_table, wall_time
+from harness import (
+    HERE,
+    Bench,
+    BenchError,
+    Command,
+    Comparison,
+    Target,
+    install_peers,
+    output_of,
+    print_table,
+    wall_time,
+)
 from kernel_cases import Case, cases
 
 LEVELS = ["O0", "O2"]
@@ -33,7 +44,18 @@ def compiled(bench: Bench, case: Case, level: str) -> Path:
 def command(bench: Bench, case: Case, level: str) -> Command:
     grid, local = (",".join(map(str, sizes)) for sizes in (case.grid, case.local))
     arguments = [word for spec in case.specs for word in ("--arg", spec)]
-    return [bench.tool, "run", compiled(bench, case, level), "--entry", case.name, "--global", grid, "--local", local, *arguments]
+    return [
+        bench.tool,
+        "run",
+        compiled(bench, case, level),
+        "--entry",
+        case.name,
+        "--global",
+        grid,
+        "--local",
+        local,
+        *arguments,
+    ]
 
 
 def our_time(bench: Bench, case: Case, level: str, *options: str) -> float:
@@ -45,8 +67,12 @@ def our_time(bench: Bench, case: Case, level: str, *options: str) -> float:
 def peer_time(bench: Bench, case: Case, launcher: list[str], repeat: int = REPEAT) -> float | None:
     """None if the peer cannot run the kernel."""
     job = bench.scratch / "job.json"
-    job.write_text(json.dumps(asdict(case) | {"repeat": repeat, "saved": bench.scratch / "peer.bin"}, default=str))
-    done = subprocess.run([*launcher, os.environ["PEER_PYTHON"], HERE / "opencl.py", job], capture_output=True, check=False)
+    job.write_text(
+        json.dumps(asdict(case) | {"repeat": repeat, "saved": bench.scratch / "peer.bin"}, default=str)
+    )
+    done = subprocess.run(
+        [*launcher, os.environ["PEER_PYTHON"], HERE / "opencl.py", job], capture_output=True, check=False
+    )
     return None if done.returncode else float(done.stdout.split()[-1]) * 1e9 / math.prod(case.grid)
 
 
@@ -57,7 +83,10 @@ def check_results(bench: Bench, case: Case) -> None:
         output_of([*command(bench, case, level), "--save", f"{case.output}={bench.scratch / 'ours.bin'}"])
         ours = array(theirs.typecode, (bench.scratch / "ours.bin").read_bytes())
         tolerance = 1e-3 * case.is_float
-        wrong = ours != theirs and sum(not math.isclose(a, b, rel_tol=tolerance, abs_tol=tolerance) for a, b in zip(ours, theirs, strict=True))
+        wrong = ours != theirs and sum(
+            not math.isclose(a, b, rel_tol=tolerance, abs_tol=tolerance)
+            for a, b in zip(ours, theirs, strict=True)
+        )
         if wrong > math.prod(case.grid) // 100 * (case.name == "divergent_loops") or not any(ours):
             raise BenchError(f"{case.name} at -{level} differs from the peer in {wrong} numbers")
 
@@ -71,7 +100,9 @@ def measure(bench: Bench, case: Case) -> Times:
     times: Times = {level: our_time(bench, case, level) for level in LEVELS}
     times["checked"] = max(our_time(bench, case, level, *CHECKS) for level in LEVELS)
     times["Oclgrind"] = peer_time(bench, shortened(case), ["oclgrind"], 0)
-    times["Oclgrind, checked"] = peer_time(bench, shortened(case), ["oclgrind", "--data-races", "--uninitialized"], 0)
+    times["Oclgrind, checked"] = peer_time(
+        bench, shortened(case), ["oclgrind", "--data-races", "--uninitialized"], 0
+    )
     for peer in ["PoCL", "Intel"]:
         times[peer] = peer_time(bench, case, shlex.split(os.environ[f"WITH_{peer.upper()}"]))
     if times["PoCL"] or times["Intel"]:
@@ -88,15 +119,22 @@ def start_up(bench: Bench) -> None:
     small.write_text(source.read_text().split("kernel void matrix_product")[0])
     simulation.write_text(f"{small}\nstreaming\n64 1 1\n64 1 1\n{buffers}")
     table, ours = Comparison(), command(bench, replace(case, source=small), "O2")
-    table.add_times("Start to first result", wall_time(ours), wall_time(["oclgrind-kernel", simulation]), Target(8, 20))
+    table.add_times(
+        "Start to first result", wall_time(ours), wall_time(["oclgrind-kernel", simulation]), Target(8, 20)
+    )
     table.show("Oclgrind")
 
 
 def run(bench: Bench) -> None:
     install_peers("llvm", "opencl")
-    results = [(case, measure(bench, case)) for case in cases(bench.scratch, bench.kernels / "work/root/usr/share")]
+    results = [
+        (case, measure(bench, case)) for case in cases(bench.scratch, bench.kernels / "work/root/usr/share")
+    ]
     rows = [
-        [case.name + " (not in the mean)" * (not case.is_in_mean), *(f"{time:,.2f}" if time else "" for time in times.values())]
+        [
+            case.name + " (not in the mean)" * (not case.is_in_mean),
+            *(f"{time:,.2f}" if time else "" for time in times.values()),
+        ]
         for case, times in results
     ]
     print_table("Nanoseconds for each work-item:", ["Kernel", *results[0][1]], rows)
@@ -107,11 +145,23 @@ def run(bench: Bench) -> None:
 
     means = [
         (f"{peer}, modules at -{level}", geometric_mean(ratios(peer, [level])), target)
-        for peer, target in [("Oclgrind", Target(200, 1000)), ("PoCL", Target(0.5, 2)), ("Intel", Target(0, 1 / 1.5))]
+        for peer, target in [
+            ("Oclgrind", Target(200, 1000)),
+            ("PoCL", Target(0.5, 2)),
+            ("Intel", Target(0, 1 / 1.5)),
+        ]
         for level in LEVELS
     ]
     means.append(("Oclgrind, on our worst kernel", min(ratios("Oclgrind", LEVELS)), Target(30)))
-    means.append(("Oclgrind, both with their checks", geometric_mean(ratios("Oclgrind, checked", ["checked"])), Target(30, 100)))
+    means.append(
+        (
+            "Oclgrind, both with their checks",
+            geometric_mean(ratios("Oclgrind, checked", ["checked"])),
+            Target(30, 100),
+        )
+    )
     rows = [[name, *target.cells(ratio)] for name, ratio, target in means]
-    print_table("The peer's time over ours, as a geometric mean:", ["Peer", "Ratio", "Floor", "Goal", "Met"], rows)
+    print_table(
+        "The peer's time over ours, as a geometric mean:", ["Peer", "Ratio", "Floor", "Goal", "Met"], rows
+    )
     start_up(bench)
