@@ -220,6 +220,11 @@ impl<'m> Translator<'m> {
             },
             Op::Switch => self.switch(instruction)?,
             Op::Unreachable => ir::Op::Unreachable,
+            Op::AbortKHR => {
+                let message = self.argument(instruction.id(2))?;
+                self.overloaded_call("__spirv_AbortKHR".to_owned(), &[message], self.common.void, false)?;
+                ir::Op::Unreachable
+            }
             _ => return Err(refused("this instruction is not supported")),
         };
         let repeated =

@@ -91,8 +91,8 @@ fn untranslatable(input: &Input, error: &ToLlvmError) -> Failure {
 }
 
 fn validate(module: &Module<'_>, input: &Input) -> Result<(), Report> {
-    let allowed = TOLERATED.into_iter().filter_map(Rule::named).collect();
-    let options = val::Options { compat: true, allowed, ..val::Options::default() };
+    let allowed = Rule::all().filter(|rule| rule.extra || TOLERATED.contains(&rule.id)).collect();
+    let options = val::Options { allowed, ..val::Options::default() };
     let Err(report) = val::validate(module, &options) else { return Ok(()) };
     match without_debug_info(module) {
         Some(stripped) => val::validate(&stripped, &options),

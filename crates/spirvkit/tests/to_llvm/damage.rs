@@ -7,7 +7,8 @@ use spirvkit::{Header, Module};
 
 use crate::{STYLES, assemble, round_trip, translate, written};
 
-const SAMPLES: [&str; 5] = [
+const SAMPLES: [&str; 6] = [
+    include_str!("../cli/to-llvm/objects.spvasm"),
     include_str!("../cli/to-llvm/control-flow.spvasm"),
     include_str!("../cli/to-llvm/kernels.spvasm"),
     include_str!("../cli/to-llvm/lines.spvasm"),
