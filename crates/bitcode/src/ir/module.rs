@@ -83,7 +83,7 @@ impl Module {
     }
 
     /// The type of `value` as seen from `body`; `None` for metadata, and for a local value that `body` lacks.
-    #[inline]
+    #[inline(always)]
     pub fn type_of(&self, value: Value, body: &Body) -> Option<TypeId> {
         match value {
             Value::Inst(id) => body.instructions.get(id.index()).map(|inst| inst.ty),

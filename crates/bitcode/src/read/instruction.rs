@@ -43,7 +43,7 @@ impl BodyReader<'_, '_> {
     }
 
     /// Reads a value that is followed by its type if it is defined later.
-    #[inline]
+    #[inline(always)]
     pub(super) fn typed(&mut self, fields: &mut Fields<'_>) -> Result<(Value, TypeId)> {
         let value = self.value(fields)?;
         match self.reader.module.type_of(value, &self.body) {

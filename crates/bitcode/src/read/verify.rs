@@ -105,7 +105,7 @@ impl Checker<'_> {
     }
 
     /// Whether `op` can have its operands and give a `ty`. `None` is as good as false.
-    #[inline]
+    #[inline(always)]
     fn op(&self, op: &Op, ty: TypeId) -> Option<bool> {
         let module = self.module;
         Some(match *op {

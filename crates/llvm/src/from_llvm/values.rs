@@ -9,7 +9,7 @@ use super::{Result, Translator};
 use crate::builtins::Handle;
 
 impl Translator<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn value(&mut self, value: Value) -> Val {
         match value {
             Value::Inst(id) => self
@@ -71,7 +71,6 @@ impl Translator<'_> {
         }
     }
 
-    #[inline]
     fn constant(&mut self, id: ConstantId) -> Val {
         match self.constants[id.index()] {
             Some((value, None)) => value,

@@ -14,6 +14,8 @@ pub(super) struct Position {
     block: Id,
     line: Option<[u32; 3]>,
     scope: Option<(MetadataId, Option<MetadataId>)>,
+    /// The `OpString` of the scope's file.
+    path: u32,
 }
 
 /// DWARF's operations that the instruction set has, with how many arguments each takes.
@@ -40,6 +42,7 @@ impl DebugInfo<'_> {
             && self.position.scope.replace((location.scope, location.inlined_at))
                 != Some((location.scope, location.inlined_at))
         {
+            self.position.path = self.path(self.module.debug_node(Some(location.scope)));
             let (scope, inlined_at) =
                 (self.scope(Some(location.scope)), self.inlined_at(location.inlined_at));
             self.emit(
@@ -48,9 +51,7 @@ impl DebugInfo<'_> {
             );
         }
         let line = location.filter(|location| location.line > 0);
-        let line = line.map(|location| {
-            [self.path(self.module.debug_node(Some(location.scope))), location.line, location.column]
-        });
+        let line = line.map(|location| [self.position.path, location.line, location.column]);
         if std::mem::replace(&mut self.position.line, line) != line {
             line.map_or_else(|| self.e.effect(Op::NoLine, &[]), |line| self.e.effect(Op::Line, &line));
         }

@@ -95,8 +95,8 @@ impl Emitter {
         if !self.is_regular(source) {
             return self.byte_address(base, source, first, rest);
         }
-        let native = |index: Val| match self.kind(index.ty) {
-            Kind::Int(32 | 64) if self.bits(index.ty) <= self.bits(self.size) => index.id.0,
+        let native = |index: Val| match index.ty {
+            Ty::I32 => index.id.0,
             _ => self.resize(index, self.size, true).id.0,
         };
         let base = self.pointing_to(base, source);
@@ -114,7 +114,8 @@ impl Emitter {
             (true, false) => Op::InBoundsPtrAccessChain,
             (false, false) => Op::PtrAccessChain,
         };
-        let ty = self.pointer(base.ty).map_or(base.ty, |(class, _)| self.ty(Kind::Pointer(class, pointee)));
+        let moved = self.pointer(base.ty).filter(|_| pointee != source);
+        let ty = moved.map_or(base.ty, |(class, _)| self.ty(Kind::Pointer(class, pointee)));
         self.op(op, ty, &words)
     }
 

@@ -95,13 +95,19 @@ impl Emitter {
     /// An instruction with a result.
     #[inline]
     pub fn op(&self, op: Op, ty: Ty, operands: &[u32]) -> Val {
+        if self.in_initializer.get() && !op.is_constant() {
+            return self.constant_op(op, ty, operands);
+        }
         let result_type = Some(self.id(ty));
-        let id = if self.in_initializer.get() && !op.is_constant() {
-            self.builder().emit(Op::SpecConstantOp, result_type, &[&[op.0], operands].concat())
-        } else {
-            self.builder().emit(op, result_type, operands)
-        };
-        Val { id, ty }
+        Val { id: self.builder().emit(op, result_type, operands), ty }
+    }
+
+    #[cold]
+    fn constant_op(&self, op: Op, ty: Ty, operands: &[u32]) -> Val {
+        if !op.is_spec_constant_operation() {
+            return self.fail(ty, format_args!("an initialiser needs {op}, which a constant cannot do"));
+        }
+        self.op(Op::SpecConstantOp, ty, &[&[op.0], operands].concat())
     }
 
     /// An instruction without a result type.
@@ -116,7 +122,9 @@ impl Emitter {
     }
 
     pub fn decorate(&self, id: Id, decoration: Decoration, parameters: &[u32]) {
-        self.effect(Op::Decorate, &[&[id.0, decoration.0], parameters].concat());
+        let mut words = Words::from_slice(&[id.0, decoration.0]);
+        words.extend_from_slice(parameters);
+        self.effect(Op::Decorate, &words);
     }
 
     pub fn name(&self, id: Id, name: &str) {
