@@ -31,6 +31,7 @@ mod debug;
 mod duplicates;
 mod effects;
 mod error;
+mod flags;
 mod flow;
 mod inline;
 mod interfaces;
@@ -48,6 +49,7 @@ mod strip;
 mod work;
 
 pub use error::Error;
+pub use flags::PassFlags;
 pub use link::{LinkInput, LinkOptions, LinkProblem, link};
 pub use optimizer::{Optimizer, Options, Pass, specialize};
 pub use specialize::spec_ids;

@@ -50,6 +50,7 @@ pub struct Dispatch<'p> {
     pub(crate) threads: Option<usize>,
     pub(crate) timeout: Option<Duration>,
     pub(crate) progress: Option<&'p dyn Fn(f64)>,
+    pub(crate) interrupt: Option<&'p (dyn Fn() -> bool + Sync)>,
 }
 
 impl<'p> Dispatch<'p> {
@@ -76,6 +77,12 @@ impl<'p> Dispatch<'p> {
     /// Stops after this long, with a finding that says where.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout: Some(timeout), ..self }
+    }
+
+    /// Stops as at a timeout once `is_wanted` gives true. Every thread that runs work-items asks it often,
+    /// and the calling thread keeps asking until all are done.
+    pub fn interrupt(self, is_wanted: &'p (dyn Fn() -> bool + Sync)) -> Self {
+        Self { interrupt: Some(is_wanted), ..self }
     }
 
     /// Calls `progress` now and then, on the calling thread, with the share of work-items that is done.

@@ -2,6 +2,7 @@
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use spirvkit_core::limits::MAX_LOCAL_BYTES;
@@ -20,6 +21,8 @@ use crate::{Argument, Dispatch, Error, Finding, ParameterKind, Related, Report, 
 
 /// A thread takes more batches at a time until they last this long.
 const TURN: Duration = Duration::from_micros(100);
+/// How often a caller with no work left asks whether to interrupt the other threads.
+const INTERRUPT_PERIOD: Duration = Duration::from_millis(10);
 
 /// What all threads of a dispatch share.
 pub(crate) struct Launch<'a> {
@@ -42,6 +45,7 @@ pub(crate) struct Launch<'a> {
     /// The region that each argument is in.
     argument_regions: Vec<RegionId>,
     deadline: Option<Instant>,
+    interrupt: Option<&'a (dyn Fn() -> bool + Sync)>,
     is_stopped: AtomicBool,
     pub next_batch: AtomicU64,
 }
@@ -51,7 +55,7 @@ impl<'a> Launch<'a> {
     pub fn new(
         kernel: &'a Prepared,
         variables: &'a mut [(RegionId, Vec<u8>)],
-        dispatch: &Dispatch<'_>,
+        dispatch: &Dispatch<'a>,
         arguments: &'a mut [Argument<'_>],
     ) -> Result<Self> {
         let map = |region: &'a crate::region::Region| {
@@ -76,6 +80,7 @@ impl<'a> Launch<'a> {
             by_address: Vec::new(),
             argument_regions: Vec::new(),
             deadline: dispatch.timeout.and_then(|timeout| Instant::now().checked_add(timeout)),
+            interrupt: dispatch.interrupt,
             is_stopped: AtomicBool::new(false),
             next_batch: AtomicU64::new(0),
         };
@@ -116,14 +121,9 @@ impl<'a> Launch<'a> {
                 continue;
             }
             let given = argument.describe();
-            let region = self.bind_one(index, argument).ok_or_else(|| {
-                let parameter = &kernel.parameters[index];
-                wrong(format!(
-                    "{} must be {}, not {given}",
-                    parameter.describe(index),
-                    parameter.kind.describe()
-                ))
-            })?;
+            let region = self
+                .bind_one(index, argument)
+                .ok_or_else(|| wrong(kernel.parameters[index].refusal(index, &given)))?;
             if let Slot::Pointer(own) = kernel.slots[index] {
                 let mapped = &mut self.memory[region.index()];
                 if kernel.address == Scalar::I32 && region == own {
@@ -214,7 +214,8 @@ impl<'a> Launch<'a> {
     }
 
     pub fn is_out_of_time(&self) -> bool {
-        let is_late = self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        let is_late = self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+            || self.interrupt.is_some_and(|is_wanted| is_wanted());
         self.is_stopped.fetch_or(is_late, Relaxed) || is_late
     }
 
@@ -232,8 +233,21 @@ impl<'a> Launch<'a> {
         let threads = most.min(rayon::current_num_threads() as u64);
         let mut others: Vec<_> = (1..threads).map(|_| Log::default()).collect();
         let own = rayon::in_place_scope(|scope| {
-            others.iter_mut().for_each(|log| scope.spawn(move |_| *log = self.work(threads, None)));
-            self.work(threads, dispatch.progress)
+            let (busy, ended) = mpsc::channel::<()>();
+            for (log, busy) in others.iter_mut().zip(std::iter::repeat_n(busy, threads as usize - 1)) {
+                scope.spawn(move |_| {
+                    *log = self.work(threads, None);
+                    drop(busy);
+                });
+            }
+            let own = self.work(threads, dispatch.progress);
+            // A thread of the pool must not block: the others' work may be in its own queue.
+            if let Some(is_wanted) = self.interrupt.filter(|_| rayon::current_thread_index().is_none()) {
+                while ended.recv_timeout(INTERRUPT_PERIOD) == Err(RecvTimeoutError::Timeout) {
+                    self.is_stopped.fetch_or(is_wanted(), Relaxed);
+                }
+            }
+            own
         });
         others.into_iter().fold(own, Log::merge)
     }

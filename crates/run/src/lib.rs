@@ -12,6 +12,7 @@ mod family;
 mod files;
 mod finding;
 mod grid;
+mod host;
 mod image;
 mod ir;
 mod kernel;
@@ -29,6 +30,7 @@ use std::fmt;
 pub use argument::{Argument, Binding, Parameter, ParameterKind};
 pub use files::{Array, FileError};
 pub use finding::{Finding, Location, Related, Rule};
+pub use host::HostMemory;
 pub use image::{
     Addressing, Border, Comparison, Filter, Image, ImageError, ImageLayout, ImageType, Sampler, TexelFormat,
 };

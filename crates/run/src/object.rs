@@ -82,11 +82,7 @@ impl<'a> Launch<'a> {
             }
             (Object::Sampler(_), _, Op::TypeSampler) | (Object::Pipe(_), _, Op::TypePipe) => RegionId::NULL,
             _ => {
-                return Err(format!(
-                    "{} must be {}, not {given}",
-                    parameter.describe(index),
-                    parameter.kind.describe()
-                ));
+                return Err(parameter.refusal(index, &given));
             }
         };
         self.objects[index] = object;

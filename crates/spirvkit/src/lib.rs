@@ -3,6 +3,8 @@
 //! [`Module`] reads and writes binaries, and [`spec`] is the grammar. Each heavier part is a module
 //! behind the cargo feature of the same name.
 
+#[cfg(feature = "val")]
+pub mod checked;
 #[cfg(feature = "cli")]
 pub mod cli;
 

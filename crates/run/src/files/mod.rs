@@ -35,21 +35,14 @@ impl fmt::Display for FileError {
 
 impl std::error::Error for FileError {}
 
-impl Image {
-    /// The image in an array with the axes that [`Self::to_array`] gives it.
-    ///
-    /// Integers of 8 and 16 bits are normalised, and doubles become floats.
-    pub fn from_array(array: Array, ty: &ImageType) -> Result<Self, FileError> {
-        let Array { mut element, is_signed, shape, mut bytes } = array;
-        if element == Scalar::F64 {
-            element = Scalar::F32;
-            bytes = bytes
-                .as_chunks()
-                .0
-                .iter()
-                .flat_map(|&item| (f64::from_le_bytes(item) as f32).to_le_bytes())
-                .collect();
-        }
+impl ImageLayout {
+    /// The layout of an array with the axes that [`Image::to_array`] gives. Integers of 8 and 16 bits are normalised.
+    pub fn of_array(
+        element: Scalar,
+        is_signed: bool,
+        shape: &[usize],
+        ty: &ImageType,
+    ) -> Result<Self, FileError> {
         let encoding = match (matches!(element, Scalar::I8 | Scalar::I16), is_signed) {
             _ if element.is_float() => Encoding::Float,
             (true, true) => Encoding::Snorm,
@@ -69,10 +62,26 @@ impl Image {
                 ty.dim
             ))
         })?;
-        Ok(Self::new(
-            ImageLayout { layers, samples, ..ImageLayout::new(format, [width, height, depth]) },
-            bytes,
-        )?)
+        Ok(Self { layers, samples, ..Self::new(format, [width, height, depth]) })
+    }
+}
+
+impl Image {
+    /// The image in an array with the axes that [`Self::to_array`] gives it.
+    ///
+    /// Integers of 8 and 16 bits are normalised, and doubles become floats.
+    pub fn from_array(array: Array, ty: &ImageType) -> Result<Self, FileError> {
+        let Array { mut element, is_signed, shape, mut bytes } = array;
+        if element == Scalar::F64 {
+            element = Scalar::F32;
+            bytes = bytes
+                .as_chunks()
+                .0
+                .iter()
+                .flat_map(|&item| (f64::from_le_bytes(item) as f32).to_le_bytes())
+                .collect();
+        }
+        Ok(Self::new(ImageLayout::of_array(element, is_signed, &shape, ty)?, bytes)?)
     }
 
     /// The first level as it is stored, with those of the axes layer, z, y, x and sample that its type

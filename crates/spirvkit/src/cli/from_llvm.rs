@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::checked;
 use crate::llvm::{ExtensionChoices, FromLlvmOptions, from_llvm};
 use crate::spec::Version;
 
@@ -24,9 +25,8 @@ pub struct Arguments {
     spirv_ext: Vec<ExtensionChoices>,
 }
 
-fn version(text: &str) -> Result<Version, String> {
-    let known = text.parse().ok().filter(|version| (Version::V1_0..=Version::LATEST).contains(version));
-    known.ok_or_else(|| format!("the versions are {} to {}", Version::V1_0, Version::LATEST))
+fn version(text: &str) -> Result<Version, checked::Error> {
+    checked::known_version(text.parse().ok())
 }
 
 impl Arguments {

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::opt::{self, LinkInput, LinkOptions};
-use crate::{Environment, Module, val};
+use crate::opt::{LinkInput, LinkOptions};
+use crate::spec::Version;
+use crate::{Environment, checked};
 
 use crate::cli::failure::{Failure, Outcome, shown};
 use crate::cli::files;
@@ -48,7 +49,8 @@ impl Arguments {
             return Err(Failure::Usage(format!("function variants ({flags}) are not supported")));
         }
         let inputs: Vec<_> = self.inputs.iter().map(|path| Input::read(path)).collect::<Outcome<_>>()?;
-        let modules: Vec<_> = inputs.iter().map(|input| self.module(input)).collect::<Outcome<_>>()?;
+        let modules: Vec<_> =
+            inputs.iter().map(|input| input.module(self.target_env)).collect::<Outcome<_>>()?;
         let names: Vec<_> = self.inputs.iter().map(|path| shown(path)).collect();
         let named: Vec<_> =
             names.iter().zip(&modules).map(|(name, module)| LinkInput { name, module }).collect();
@@ -56,39 +58,18 @@ impl Arguments {
             create_library: self.create_library,
             allow_partial_linkage: self.allow_partial_linkage,
         };
-        let linked = opt::link(&named, options)
-            .map_err(|error| Failure::Invalid(error.to_string().replace('\n', "\nerror: ")))?;
-        self.check_raised(&modules, &linked)?;
-        files::write(&self.output, linked.bytes())
-    }
-
-    fn module<'i>(&self, input: &'i Input) -> Outcome<Module<'i>> {
-        let (module, environment) = (input.module(self.target_env)?, self.target_env.unwrap_or_default());
-        match module.header().version {
-            version if version > environment.spirv_version() => {
-                Err(Failure::invalid(&input.path, format!("{environment} does not take SPIR-V {version}")))
-            }
-            _ => Ok(module),
-        }
-    }
-
-    /// An environment can forbid in a later version what it allowed in an earlier one.
-    fn check_raised(&self, modules: &[Module<'_>], linked: &Module<'_>) -> Outcome {
-        let version = linked.header().version;
-        let Some(environment) =
-            self.target_env.filter(|_| modules.iter().any(|module| module.header().version < version))
-        else {
-            return Ok(());
-        };
-        let rules = val::Options { compat: true, ..val::Options::new(environment) };
-        match val::validate(linked, &rules) {
-            Err(report) if modules.iter().all(|module| val::validate(module, &rules).is_ok()) => {
+        match checked::link(&named, options, self.target_env) {
+            Ok(linked) => files::write(&self.output, linked.bytes()),
+            Err(checked::Error::Rules(report)) => {
                 tell_report(&self.output, &report);
+                let versions = modules.iter().map(|module| module.header().version);
+                let (version, environment) =
+                    (versions.fold(Version::V1_0, Ord::max), self.target_env.unwrap_or_default());
                 Err(Failure::Invalid(format!(
                     "the inputs cannot be raised to SPIR-V {version} for {environment}"
                 )))
             }
-            _ => Ok(()),
+            Err(error) => Err(Failure::Invalid(error.to_string().replace('\n', "\nerror: "))),
         }
     }
 }

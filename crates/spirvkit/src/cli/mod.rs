@@ -19,8 +19,6 @@ mod link;
 mod manuals;
 #[cfg(feature = "opt")]
 mod optimize;
-#[cfg(feature = "opt")]
-mod passes;
 #[cfg(feature = "run")]
 mod run;
 mod shims;

@@ -4,16 +4,15 @@ use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use crate::opt::{self, Optimizer, Options, Step};
+use crate::opt::{self, Optimizer, Options, PassFlags, Step};
 use crate::text::{self, DisassembleOptions};
-use crate::{Environment, Module, printable, val};
+use crate::{Environment, Module, checked, printable, val};
 use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, Parser};
 
 use crate::cli::failure::{Failure, Outcome, shown, tell};
 use crate::cli::files;
 use crate::cli::input::Input;
-use crate::cli::passes::{self, Passes};
 use crate::cli::validate::tell_report;
 use crate::cli::validator_flags::ValidatorFlags;
 
@@ -63,7 +62,7 @@ struct Settings {
 
 impl Arguments {
     pub fn run(self) -> Outcome {
-        let (mut passes, mut others) = (Passes::default(), vec![OsString::from("spirvkit opt")]);
+        let (mut passes, mut others) = (PassFlags::default(), vec![OsString::from("spirvkit opt")]);
         let mut pending = VecDeque::from(self.arguments);
         while let Some(argument) = pending.pop_front() {
             let flag = argument.to_string_lossy();
@@ -86,7 +85,7 @@ impl Arguments {
 fn explain(error: clap::Error) -> Outcome {
     match (error.kind(), error.get(ContextKind::InvalidArg)) {
         (ErrorKind::DisplayHelp, _) => {
-            let help = Settings::command().after_help(passes::help()).render_help();
+            let help = Settings::command().after_help(passes_help()).render_help();
             files::write("-".as_ref(), help.to_string().as_bytes())
         }
         (ErrorKind::UnknownArgument, Some(flag)) if flag.to_string().starts_with('-') => {
@@ -97,6 +96,13 @@ fn explain(error: clap::Error) -> Outcome {
         }
         _ => Err(Failure::Arguments(error)),
     }
+}
+
+fn passes_help() -> String {
+    let config = ("-Oconfig=FILE".to_owned(), "Read more flags from a file; # starts a comment");
+    let lines =
+        PassFlags::all().chain([config]).map(|(flags, effect)| format!("\n  {flags}\n          {effect}"));
+    format!("Passes, run in the order given:{}", lines.collect::<String>())
 }
 
 fn read_flags(path: &Path) -> Outcome<Vec<OsString>> {
@@ -111,30 +117,27 @@ fn read_flags(path: &Path) -> Outcome<Vec<OsString>> {
 }
 
 impl Settings {
-    fn run(self, passes: &Passes) -> Outcome {
+    fn run(self, passes: &PassFlags) -> Outcome {
         let input = Input::read(&self.input)?;
         let mut module = input.module(self.target_env)?;
-        let mut rules =
-            val::Options { compat: true, ..self.flags.options(self.target_env.unwrap_or_default()) };
-        rules.before_hlsl_legalization |= passes.steps.contains(&Step::LegalizeHlsl);
-        if !self.skip_validation && val::validate(&module, &rules).is_err() {
-            let report = val::validate_assembled(&module, input.source_map(), &rules).err();
-            report.iter().for_each(|report| tell_report(&self.input, report));
+        let rules =
+            checked::rules_for_passes(passes, self.flags.options(self.target_env.unwrap_or_default()));
+        if !self.skip_validation
+            && let Err(report) = checked::validate(&module, || input.source_map(), &rules)
+        {
+            tell_report(&self.input, &report);
             return Err(Failure::Reported);
         }
         warn_of_unknown_ids(&module, &passes.steps);
-        let defaults = Options::default();
-        let options = Options {
+        let options = passes.options(Options {
             environment: rules.environment,
             preserve_bindings: self.preserve_bindings,
             preserve_interface: self.preserve_interface,
             preserve_spec_constants: self.preserve_spec_constants,
-            scalar_replacement_limit: passes
-                .scalar_replacement_limit
-                .unwrap_or(defaults.scalar_replacement_limit),
             max_id_bound: rules.limits.id_bound,
             is_validated: !self.skip_validation,
-        };
+            ..Options::default()
+        });
         let is_watched = self.print_all || self.validate_after_all;
         for steps in passes.steps.chunks(if is_watched { 1 } else { usize::MAX }) {
             self.print(&module, &format!("before {:?}", steps[0]));

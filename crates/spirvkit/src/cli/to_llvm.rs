@@ -3,24 +3,13 @@
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
+use crate::checked::validate_for_llvm;
 use crate::llvm::{BuiltinStyle, Specialization, ToLlvmError, ToLlvmOptions, bitcode, to_llvm};
-use crate::spec::ExtInstSet;
-use crate::val::{self, Report, Rule};
-use crate::{Instruction, Module};
 
 use crate::cli::failure::{Failure, Outcome, shown};
 use crate::cli::files;
 use crate::cli::input::Input;
 use crate::cli::validate::tell_report;
-
-/// The rules that compilers break, and that the translation either does not rely on or checks itself.
-#[rustfmt::skip]
-const TOLERATED: [&str; 19] = [
-    "bitcast", "block-order", "capability-missing", "constant-composite", "conversion-pointer",
-    "conversion-types", "decoration-repeated", "decoration-target", "entry-point-missing", "group-types",
-    "id-order", "image-operand", "interface-missing", "layout-position", "logical-types",
-    "phi", "rounding-mode", "type-vector", "version-or-extension",
-];
 
 /// From this many words on, validating on another thread saves more than starting it costs.
 const PARALLEL_WORDS: usize = 1 << 15;
@@ -60,10 +49,11 @@ impl Arguments {
             let bytes = (!is_text).then(|| bitcode::write(&translated)).transpose();
             Ok((bytes.map_err(|error| Failure::invalid(&input.path, error))?, translated))
         };
+        let validate = || validate_for_llvm(&module, || input.source_map());
         let (translation, verdict): (Outcome<_>, _) = if module.words().len() < PARALLEL_WORDS {
-            (translate(), validate(&module, &input))
+            (translate(), validate())
         } else {
-            rayon::join(translate, || validate(&module, &input))
+            rayon::join(translate, validate)
         };
         if let Err(report) = verdict {
             tell_report(&input.path, &report);
@@ -87,42 +77,5 @@ fn untranslatable(input: &Input, error: &ToLlvmError) -> Failure {
     match error.instruction.and_then(|index| input.source_map()?.line(index)) {
         Some(line) => Failure::Invalid(format!("{}:{line}: {error}", shown(&input.path))),
         None => Failure::invalid(&input.path, error),
-    }
-}
-
-fn validate(module: &Module<'_>, input: &Input) -> Result<(), Report> {
-    let allowed = Rule::all().filter(|rule| rule.extra || TOLERATED.contains(&rule.id)).collect();
-    let options = val::Options { allowed, ..val::Options::default() };
-    let Err(report) = val::validate(module, &options) else { return Ok(()) };
-    match without_debug_info(module) {
-        Some(stripped) => val::validate(&stripped, &options),
-        None if input.is_text() => val::validate_assembled(module, input.source_map(), &options),
-        None => Err(report),
-    }
-}
-
-/// The module without its debug instructions, if it has any. Compilers often get those wrong, and
-/// only names and lines are taken from them.
-fn without_debug_info(module: &Module<'_>) -> Option<Module<'static>> {
-    let is_debug = |instruction: &Instruction<'_>| {
-        instruction.is_non_semantic()
-            || matches!(
-                instruction.extended(),
-                Some((ExtInstSet::OpenClDebugInfo | ExtInstSet::DebugInfo, _))
-            )
-    };
-    module.instructions().find(is_debug)?;
-    let kept =
-        module.instructions().filter(|instruction| !is_debug(instruction)).flat_map(Instruction::words);
-    Module::from_words(Vec::from_iter(module.header().words().iter().chain(kept).copied())).ok()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_tolerated_rules_exist() {
-        assert_eq!(TOLERATED.into_iter().find(|id| Rule::named(id).is_none()), None);
     }
 }

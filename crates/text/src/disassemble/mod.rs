@@ -86,6 +86,11 @@ impl<'m> Disassembler<'m> {
         &self.survey.damage
     }
 
+    /// Whether the text shows words that the grammar does not explain, among which may be ids.
+    pub fn has_raw_words(&self) -> bool {
+        self.keeps_ids
+    }
+
     /// Writes the text, in large pieces: `output` needs no buffer.
     pub fn write_to(&self, mut output: impl Write + Send) -> io::Result<()> {
         output.write_all(self.header().as_bytes())?;

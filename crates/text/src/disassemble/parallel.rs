@@ -29,9 +29,11 @@ pub(super) fn join<A, B: Send>(
     first: impl FnOnce() -> A,
     second: impl Fn() -> B + Sync,
 ) -> (A, B) {
+    if threads <= 1 {
+        return (first(), second());
+    }
     thread::scope(|scope| {
-        let helper =
-            (threads > 1).then(|| thread::Builder::new().spawn_scoped(scope, &second).ok()).flatten();
+        let helper = thread::Builder::new().spawn_scoped(scope, &second).ok();
         let first = first();
         let finish = |helper: thread::ScopedJoinHandle<'_, B>| {
             helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))

@@ -16,6 +16,8 @@ pub struct Damage {
     pub word_offset: usize,
     /// What is wrong.
     pub message: String,
+    /// Whether it is an id that is 0, is defined twice or is no import, and not the form of the words.
+    pub is_bad_id: bool,
 }
 
 impl fmt::Display for Damage {
@@ -32,6 +34,7 @@ enum Finding {
     /// Other words that can be shown only as they are.
     RawWords,
     Damage(String),
+    BadId(String),
 }
 
 #[derive(Default)]
@@ -48,9 +51,11 @@ impl Survey {
         let mut survey = Self::default();
         let version = module.header().version;
         if version < Version::V1_0 || version != Version::new(version.major(), version.minor()) {
-            survey
-                .damage
-                .push(Damage { word_offset: 1, message: format!("{:#010x} is not a version", version.0) });
+            survey.damage.push(Damage {
+                word_offset: 1,
+                message: format!("{:#010x} is not a version", version.0),
+                is_bad_id: false,
+            });
         }
         survey.has_raw_words = version > Version::LATEST;
         let mut patterns = Patterns::new(module);
@@ -71,7 +76,8 @@ impl Survey {
         match finding {
             Finding::UnknownValue => self.unknown.push(instruction.index()),
             Finding::RawWords => self.has_raw_words = true,
-            Finding::Damage(why) => self.damage.push(Damage {
+            Finding::Damage(ref why) | Finding::BadId(ref why) => self.damage.push(Damage {
+                is_bad_id: matches!(finding, Finding::BadId(_)),
                 word_offset: module.word_offset(instruction.index()),
                 message: format!("{}: {why}", instruction.op()),
             }),
@@ -83,10 +89,10 @@ impl Survey {
         let mut uses_zero = false;
         let operands = instruction.try_for_each_use(|_, id| uses_zero |= id == Id::NONE);
         if uses_zero || instruction.result() == Some(Id::NONE) {
-            return Err(Finding::Damage("an id is 0".into()));
+            return Err(Finding::BadId("an id is 0".into()));
         }
         if let Some(id) = redefined(module, instruction) {
-            return Err(Finding::Damage(format!("{id} is defined a second time")));
+            return Err(Finding::BadId(format!("{id} is defined a second time")));
         }
         match (instruction.op(), instruction.words().len()) {
             (Op::Constant | Op::SpecConstant | Op::Switch, 4..) => {
@@ -134,7 +140,7 @@ impl Survey {
             OperandError::UnknownSet(set) => match module.definition(set).map(Instruction::op) {
                 Some(Op::ExtInstImport) => Finding::RawWords,
                 _ if self.may_be_hidden(module, set) => Finding::RawWords,
-                _ => Finding::Damage(format!("{set} is not an OpExtInstImport")),
+                _ => Finding::BadId(format!("{set} is not an OpExtInstImport")),
             },
             _ if error.is_unknown() => Finding::UnknownValue,
             _ => Finding::Damage(error.to_string()),

@@ -11,8 +11,8 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use crate::Module;
+use crate::checked;
 use crate::run::{Checks, Dispatch, Error, Kernel, Options, Report, Specialization};
-use crate::val;
 use data::Data;
 use indicatif::{ProgressBar, ProgressStyle};
 use targets::Assignment;
@@ -177,10 +177,8 @@ impl Arguments {
             }
             _ => input.module(None)?,
         };
-        // Buffers are laid out as the module says, so any layout that a device can allow will do.
-        let options = val::Options { compat: true, skip_block_layout: true, ..val::Options::default() };
-        if !self.skip_validation && val::validate(&module, &options).is_err() {
-            val::validate_assembled(&module, input.source_map(), &options)
+        if !self.skip_validation {
+            checked::validate(&module, || input.source_map(), &checked::rules_for_run())
                 .inspect_err(|report| tell_report(&self.file, report))
                 .map_err(|_| Failure::Reported)?;
         }

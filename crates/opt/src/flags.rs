@@ -1,6 +1,6 @@
-//! The flags of `spirvkit opt` that select passes, which run in the order given.
+//! Selecting passes by spirv-opt's flags.
 
-use crate::opt::{Specialization, Step};
+use crate::{Options, Specialization, Step};
 
 /// A pass, the flags of spirv-opt that it covers, and what it does.
 const PASSES: &[(Step, &[&str], &str)] = &[
@@ -97,24 +97,42 @@ const WITH_VALUES: &[(&str, &str)] = &[
         "--scalar-replacement=N",
         "As without N, but split copied aggregates of up to N parts (0: any; default 100)",
     ),
-    ("-Oconfig=FILE", "Read more flags from a file; # starts a comment"),
 ];
 
-pub fn help() -> String {
-    let plain = PASSES.iter().map(|(_, flags, effect)| (flags.join(", "), *effect));
-    let all = plain.chain(WITH_VALUES.iter().map(|&(flag, effect)| (flag.to_owned(), effect)));
-    all.fold("Passes, run in the order given:".to_owned(), |text, (flags, effect)| {
-        format!("{text}\n  {flags}\n          {effect}")
-    })
-}
-
-#[derive(Default)]
-pub struct Passes {
+/// The passes that some flags select, in their order.
+#[derive(Clone, Debug, Default)]
+pub struct PassFlags {
+    /// What to run.
     pub steps: Vec<Step>,
-    pub scalar_replacement_limit: Option<u32>,
+    scalar_replacement_limit: Option<u32>,
 }
 
-impl Passes {
+impl PassFlags {
+    /// Every flag, with those that mean the same, and what it does.
+    pub fn all() -> impl Iterator<Item = (String, &'static str)> {
+        let plain = PASSES.iter().map(|(_, flags, effect)| (flags.join(", "), *effect));
+        plain.chain(WITH_VALUES.iter().map(|&(flag, effect)| (flag.to_owned(), effect)))
+    }
+
+    /// `options`, with what the flags have set.
+    pub fn options(&self, options: Options) -> Options {
+        let limit = self.scalar_replacement_limit.unwrap_or(options.scalar_replacement_limit);
+        Options { scalar_replacement_limit: limit, ..options }
+    }
+
+    /// Takes flags that must all select passes.
+    pub fn extend(&mut self, flags: impl IntoIterator<Item = String>) -> Result<(), String> {
+        let mut flags = flags.into_iter();
+        while let Some(flag) = flags.next() {
+            if !self.take(&flag, || flags.next())? {
+                return Err(format!(
+                    "{flag} is not supported: `spirvkit opt --help` lists the passes that are"
+                ));
+            }
+        }
+        Ok(())
+    }
+
     /// Takes `flag` if it selects a pass. `next` gives the following argument, for a value.
     pub fn take(&mut self, flag: &str, next: impl FnOnce() -> Option<String>) -> Result<bool, String> {
         let (name, attached) = flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
