@@ -1,0 +1,16 @@
+"""The command-line program."""
+
+import signal
+import sys
+
+from . import _native
+
+
+def main(name: str | None = None) -> int:
+    # Python's own handler would wait for the command to end.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    return _native.main([name or sys.argv[0], *sys.argv[1:]])
+
+
+if __name__ == "__main__":
+    sys.exit(main("spirvkit"))
