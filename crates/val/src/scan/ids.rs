@@ -219,7 +219,8 @@ fn check_odd_result_type(at: Site<'_>) -> Check {
 #[inline(always)]
 pub fn check_use(cx: &mut Context<'_>, instruction: Instruction<'_>, at: usize, place: Place) -> Check {
     let found = Use { id: instruction.id(at), user: instruction.index(), at: at as u32 };
-    if take_plain_use(cx, instruction.op(), found, place) {
+    let is_type_of_type = || cx.ids[found.id].flags & IdInfo::RESULT_TYPE != 0 && instruction.op().is_type();
+    if is_type_of_type() || take_plain_use(cx, instruction.op(), found, place) {
         return Ok(());
     }
     check_other_use(cx, instruction, found, place)
@@ -229,12 +230,9 @@ pub fn check_use(cx: &mut Context<'_>, instruction: Instruction<'_>, at: usize, 
 fn check_other_use(cx: &mut Context<'_>, instruction: Instruction<'_>, found: Use, place: Place) -> Check {
     let (id, op, info) = (found.id, instruction.op(), cx.ids[found.id]);
     if info.op == 0 {
-        let outcome = check_forward_use(cx.site(instruction), found);
-        if cx
-            .module
-            .definition(id)
-            .is_some_and(|later| is_watched(cx, later, later.index() < cx.first_function))
-        {
+        let later = cx.module.definition(id);
+        let outcome = check_forward_use(cx.site(instruction), found, later.is_some());
+        if later.is_some_and(|later| is_watched(cx, later, later.index() < cx.first_function)) {
             cx.watched_uses.push(found);
         }
         return if op.is_type() { outcome } else { Ok(()) };
@@ -312,9 +310,9 @@ fn takes_types(at: Site<'_>) -> bool {
     }
 }
 
-fn check_forward_use(at: Site<'_>, found: Use) -> Check {
-    let (id, definition) = (found.id, at.cx.def(found.id));
-    require!(at, definition.op() != Op::Nop, UNDEFINED, "{id} is not defined");
+fn check_forward_use(at: Site<'_>, found: Use, is_defined: bool) -> Check {
+    let id = found.id;
+    require!(at, is_defined, UNDEFINED, "{id} is not defined");
     require!(at, may_refer_forward(at, found.at), ORDER, "{id} is used before its definition");
     Ok(())
 }

@@ -39,7 +39,7 @@ pub fn empty_context<'m>(module: &'m Module<'m>, options: &'m Options) -> Contex
         decorations: Decorations::new(module),
         calls: CallGraph::default(),
         entry_points: Vec::new(),
-        global_variables: Vec::new(),
+        global_variables: Vec::with_capacity(32),
         ids: module.id_map(IdInfo::default()),
         types,
         watched_uses: Vec::with_capacity(128),
@@ -106,12 +106,12 @@ fn check_header(cx: &Context<'_>) -> Check {
 
 /// For each function, the module-scope variables that it names and the functions that it calls.
 fn references_by_function(cx: &Context<'_>) -> (Lists<Id>, Lists<u32>) {
-    let module = cx.module;
-    let (mut variables, mut callees) = (Lists::default(), Lists::default());
-    let (mut named, mut called, mut rest) = (Vec::new(), Vec::new(), &cx.watched_uses[..]);
+    let (module, count) = (cx.module, cx.module.functions().len());
+    let (mut variables, mut callees) = (Lists::with_capacity(count, 16), Lists::with_capacity(count, count));
+    let (mut named, mut called, mut rest) = (Vec::with_capacity(64), Vec::new(), &cx.watched_uses[..]);
     // For each function, its number and the last function that was seen to call it.
-    let mut numbers: FxHashMap<_, _> =
-        module.functions().map(|function| (function.id(), (function.index(), None))).collect();
+    let numbered = || module.functions().map(|function| (function.id(), (function.index(), None))).collect();
+    let mut numbers: Option<FxHashMap<_, _>> = None;
     for function in module.functions() {
         let indexes = function.indexes();
         let uses;
@@ -120,7 +120,7 @@ fn references_by_function(cx: &Context<'_>) -> (Lists<Id>, Lists<u32>) {
             match cx.op_of(id) {
                 Op::Variable | Op::UntypedVariableKHR if cx.ids[id].block == 0 => named.push(id),
                 Op::Function if at == 3 && module.instruction(user).op() == Op::FunctionCall => {
-                    if let Some((callee, last_caller)) = numbers.get_mut(&id)
+                    if let Some((callee, last_caller)) = numbers.get_or_insert_with(numbered).get_mut(&id)
                         && last_caller.replace(function.index()) != Some(function.index())
                     {
                         called.push(*callee);
