@@ -133,7 +133,7 @@ fn the_fast_path_gives_the_results_of_the_general_one() {
     let row = (0..32).map(|x| [x as f32 + 0.5, 1.5]);
     let points: Vec<_> =
         row.chain((0..43).map(|at| [at as f32 * 0.11 - 2.0, 3.0 - at as f32 * 0.125])).collect();
-    for format in ["rgba32f", "rg32f", "r32f", "rgba16f", "r16", "rgba8", "r8snorm"] {
+    for format in ["rgba32f", "rg32f", "r32f", "rgba16f", "r16", "rgba8", "argb8", "bgra16f", "r8snorm"] {
         let [from, to] = [[40, 3, 1], [75, 2, 1]].map(|size| ImageLayout::new(format.parse().unwrap(), size));
         let mut texels: Vec<_> = (0..from.bytes().unwrap()).map(|at| (at * at % 251) as u8 & 0xbb).collect();
         for mode in ["unnormalized,edge", "unnormalized,border", "border", "repeat", "mirror", "mirror-once"]

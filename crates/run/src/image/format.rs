@@ -201,7 +201,7 @@ impl TexelFormat {
     }
 
     pub(crate) fn is_srgb(self) -> bool {
-        self.order.name.starts_with('s')
+        (Order::sRGB.0..=Order::sBGRA.0).contains(&self.order.code.0)
     }
 
     /// The same bits, without the sRGB curve.
@@ -212,7 +212,19 @@ impl TexelFormat {
 
     /// Whether it stores the first channels of red, green, blue and alpha, in that order.
     pub(crate) fn is_in_order(self) -> bool {
-        "rgba".starts_with(self.order.stored) && !self.is_packed() && !self.is_srgb()
+        self.components() == Some([0, 1, 2, 3])
+    }
+
+    /// Which component each channel is, unless the texel is packed, has a curve, or has gaps.
+    pub(crate) fn components(self) -> Option<[usize; 4]> {
+        match self.order.code {
+            _ if self.is_packed() => None,
+            Order::R | Order::RG | Order::RGB | Order::RGBA | Order::Depth => Some([0, 1, 2, 3]),
+            Order::BGRA => Some([2, 1, 0, 3]),
+            Order::ARGB => Some([3, 0, 1, 2]),
+            Order::ABGR => Some([3, 2, 1, 0]),
+            _ => None,
+        }
     }
 
     /// The value of alpha where none is stored.
@@ -222,7 +234,16 @@ impl TexelFormat {
 
     /// What a kernel reads outside the image: OpenCL's border colour.
     pub(crate) fn border(self) -> Texel {
-        [0, 0, 0, if self.order.stored.contains(['a', 'i', 'x']) { 0 } else { self.one() }]
+        [
+            0,
+            0,
+            0,
+            if self.order.stored.bytes().any(|letter| matches!(letter, b'a' | b'i' | b'x')) {
+                0
+            } else {
+                self.one()
+            },
+        ]
     }
 
     /// A colour with the channels that the format lacks at their defaults.
@@ -309,6 +330,8 @@ impl Encoding {
     pub(crate) fn decode(self, bits: u64, width: u32) -> u64 {
         let signed = (bits << (64 - width)) as i64 >> (64 - width);
         match self {
+            // Two products round as the division does, and are much faster.
+            Self::Unorm if width == 8 => from_float(bits as i32 as f32 * 3.0 * (1.0 / 765.0)),
             Self::Unorm => from_float(bits as i32 as f32 / mask(width) as f32),
             Self::Snorm => from_float((signed as i32 as f32 / mask(width - 1) as f32).max(-1.0)),
             Self::Unsigned => bits,
@@ -430,6 +453,11 @@ mod tests {
         assert_eq!(format("rgba8i").encode([-200i64 as u64, 200, -3i64 as u64, 3]), 0x03fd_7f80);
         assert_eq!(format("rg16ui").encode([70_000, 9, 0, 0]), 0x0009_ffff);
         assert_eq!(format("rgb111110f").encode([1e9, -1.0, 0.0, 0.0].map(from_float)), 0x7bf);
+    }
+
+    #[test]
+    fn bytes_are_divided_exactly() {
+        assert!((0..256).all(|byte| to_float(Encoding::Unorm.decode(byte, 8)) == byte as f32 / 255.0));
     }
 
     #[test]

@@ -2,8 +2,6 @@
 //!
 //! The results are those of the general code, bit for bit.
 
-use std::array::from_fn;
-
 use bytemuck::Pod;
 use spirvkit_eval::Scalar;
 
@@ -18,16 +16,19 @@ type Chunk<T = u32> = [T; CHUNK];
 /// The offset of a texel that the image does not have.
 const OUTSIDE: u32 = u32::MAX;
 
+/// Rows of texels are copied this many at a time, so that narrow work-groups gain too.
+const RUN: usize = 8;
+
 /// A stored channel.
 trait Channel: Pod + Into<u32> {
-    fn cut(bits: u64) -> Self;
+    fn cut(bits: u32) -> Self;
 }
 
 macro_rules! channels {
     ($($type:ty),*) => {$(
         impl Channel for $type {
             #[inline(always)]
-            fn cut(bits: u64) -> Self {
+            fn cut(bits: u32) -> Self {
                 bits as Self
             }
         }
@@ -43,6 +44,9 @@ struct Plane<'r, 'a> {
     encoding: Encoding,
     size: [i32; 2],
     addressing: [Addressing; 2],
+    /// Which of red, green, blue and alpha each stored channel is.
+    components: [usize; 4],
+    one: u32,
     border: [u32; 4],
 }
 
@@ -54,12 +58,11 @@ pub(super) fn run(request: &Request, image: &BoundImage, call: &mut Call<'_, '_>
     let is_usual = matches!(request.action, Action::Fetch | Action::Sample | Action::Write)
         && (request.image.axes(), request.coordinates.len()) == (2, 2)
         && (layout.layers, layout.samples, request.channel.width()) == (1, 1, 32)
-        && layout.format.is_in_order()
         && extras.iter().all(|operands| operands.is_empty())
         && request.level.clone().all(|level| call.uniform(level) == Some(0));
+    let components = layout.format.components().filter(|_| is_usual)?;
     let usage = if request.action == Action::Write { Usage::Write } else { Usage::Read };
-    let bytes =
-        call.unwatched(image.region, usage).filter(|bytes| is_usual && bytes.len() < OUTSIDE as usize)?;
+    let bytes = call.unwatched(image.region, usage).filter(|bytes| bytes.len() < OUTSIDE as usize)?;
     let is_sampled = request.action == Action::Sample;
     let border =
         if is_sampled { sampler.outside(layout.format, request.is_kernel) } else { layout.format.border() };
@@ -70,6 +73,8 @@ pub(super) fn run(request: &Request, image: &BoundImage, call: &mut Call<'_, '_>
         encoding: layout.format.encoding(),
         size: [0, 1].map(|axis| layout.size[axis] as i32),
         addressing: [0, 1].map(|axis| if is_sampled { sampler.addressing[axis] } else { Addressing::None }),
+        components,
+        one: layout.format.one() as u32,
         border: border.map(|channel| channel as u32),
     };
     call.fill_operands(request.coordinates.clone().chain(request.texel.clone()));
@@ -85,12 +90,30 @@ pub(super) fn run(request: &Request, image: &BoundImage, call: &mut Call<'_, '_>
     }
 }
 
-/// Applies `function` to each lane. Unlike `array::map`, this is always inlined.
+/// `CHUNK`, hidden from the optimiser: it transposes well in a loop, but not in one that it has unrolled.
 #[inline(always)]
-fn each<T: Copy + Default>(mut function: impl FnMut(usize) -> T) -> Chunk<T> {
-    let mut chunk = [T::default(); CHUNK];
-    chunk.iter_mut().enumerate().for_each(|(lane, value)| *value = function(lane));
+fn chunk_end() -> usize {
+    std::hint::black_box(CHUNK).min(CHUNK)
+}
+
+#[inline(always)]
+fn each<T: Copy + Default>(value_of: impl Fn(usize) -> T) -> Chunk<T> {
+    let (mut chunk, mut lane) = ([T::default(); CHUNK], 0);
+    while lane < CHUNK {
+        chunk[lane] = value_of(lane);
+        lane += 1;
+    }
     chunk
+}
+
+/// A chunk with the value of `$body` for each lane. Unlike `array::from_fn`, it is always inlined into the vector code.
+macro_rules! lanes {
+    ($lane:ident => $body:expr) => {{
+        each(
+            #[inline(always)]
+            |$lane: usize| $body,
+        )
+    }};
 }
 
 /// Evaluates `$body` with `$name` as the constant that `$value` equals, so that loops are made for each.
@@ -111,135 +134,213 @@ impl Plane<'_, '_> {
     where
         [C; N]: Pod,
     {
-        vectorized(
-            call,
-            #[inline(always)]
-            |call| {
-                if self.request.action == Action::Write {
-                    return self.write::<C, N>(call);
-                }
-                for start in call.chunk_starts() {
-                    let texels = self.read::<C, N>(self.coordinates(call, start));
-                    texels
-                        .iter()
-                        .take(call.result_count())
-                        .enumerate()
-                        .for_each(|(at, lanes)| call.set_chunk(at, start, lanes));
-                }
-                Some(())
-            },
-        )
+        let Request { action, channel, .. } = *self.request;
+        if action == Action::Write {
+            return vectorized(
+                call,
+                #[inline(always)]
+                |call| self.write::<C, N>(call),
+            );
+        }
+        if action == Action::Sample && self.image.sampler.magnify == Filter::Linear && channel == Scalar::F32
+        {
+            vectorized(
+                call,
+                #[inline(always)]
+                |call| self.read_linear::<C, N>(call),
+            );
+        } else {
+            vectorized(
+                call,
+                #[inline(always)]
+                |call| self.read_nearest::<C, N>(call),
+            );
+        }
+        Some(())
     }
 
     #[inline(always)]
-    fn coordinates<'c>(&self, call: &'c Call<'_, '_>, start: usize) -> [&'c Chunk; 2] {
-        [
-            call.chunk(self.request.coordinates.start, start),
-            call.chunk(self.request.coordinates.start + 1, start),
-        ]
+    fn coordinate<'c>(&self, call: &'c Call<'_, '_>, axis: usize, start: usize) -> &'c Chunk {
+        call.chunk(self.request.coordinates.start + axis, start)
     }
 
     #[inline(always)]
-    fn read<C: Channel, const N: usize>(&self, coordinates: [&Chunk; 2]) -> [Chunk; 4]
+    fn read_nearest<C: Channel, const N: usize>(&self, call: &mut Call<'_, '_>)
     where
         [C; N]: Pod,
     {
-        let is_linear = self.request.action == Action::Sample
-            && self.image.sampler.magnify == Filter::Linear
-            && self.request.channel == Scalar::F32;
-        let ((x, across), (y, down)) =
-            (self.locate(coordinates, 0, is_linear), self.locate(coordinates, 1, is_linear));
-        let mut sums = [[0; CHUNK]; 4];
-        for corner in 0..4 {
-            let (right, below) = (corner & 1, corner >> 1);
-            let offsets =
-                self.offsets(&self.address(&x, 0, right), &self.address(&y, 1, below), size_of::<[C; N]>());
-            let texels = self.fetch::<C, N>(&offsets);
-            if !is_linear {
-                return texels;
-            }
-            let share = |share: f32, is_next| if is_next == 1 { share } else { 1.0 - share };
-            let weights = each(|lane| share(across[lane], right) * share(down[lane], below));
-            for (sum, values) in sums.iter_mut().zip(&texels) {
-                let part = |lane: usize| {
-                    if weights[lane] == 0.0 { 0.0 } else { weights[lane] * f32::from_bits(values[lane]) }
-                };
-                *sum = each(|lane| (f32::from_bits(sum[lane]) + part(lane)).to_bits());
-            }
+        let (mut texels, mut channels) = ([[C::zeroed(); N]; CHUNK], [[0; CHUNK]; 4]);
+        for start in call.chunk_starts() {
+            let offsets;
+            let outside = if let Some(runs) = self.runs(call, start, size_of::<[C; N]>()) {
+                self.fetch_runs(runs, &mut texels);
+                None
+            } else {
+                let x = self.address(self.locate(self.coordinate(call, 0, start), 0, 0.0).0, 0);
+                let y = self.address(self.locate(self.coordinate(call, 1, start), 1, 0.0).0, 1);
+                offsets = self.offsets(&x, &y, size_of::<[C; N]>());
+                self.fetch(&offsets, &mut texels)
+            };
+            self.decode(&texels, outside, &mut channels);
+            self.give(call, start, &channels);
         }
-        sums
     }
 
-    /// The first texel on an axis, and the weight of the next.
     #[inline(always)]
-    fn locate(&self, coordinates: [&Chunk; 2], axis: usize, is_linear: bool) -> (Chunk<i32>, Chunk<f32>) {
-        let at = coordinates[axis];
+    fn read_linear<C: Channel, const N: usize>(&self, call: &mut Call<'_, '_>)
+    where
+        [C; N]: Pod,
+    {
+        let (mut texels, mut channels) = ([[C::zeroed(); N]; CHUNK], [[0; CHUNK]; 4]);
+        for start in call.chunk_starts() {
+            let (x, across) = self.locate(self.coordinate(call, 0, start), 0, 0.5);
+            let (y, down) = self.locate(self.coordinate(call, 1, start), 1, 0.5);
+            let columns = [self.address(x, 0), self.address(lanes!(lane => x[lane].saturating_add(1)), 0)];
+            let rows = [self.address(y, 1), self.address(lanes!(lane => y[lane].saturating_add(1)), 1)];
+            let column_shares = [lanes!(lane => 1.0 - across[lane]), across];
+            let row_shares = [lanes!(lane => 1.0 - down[lane]), down];
+            let mut sums = [[0.0; CHUNK]; 4];
+            for corner in 0..4 {
+                let (right, below) = (corner & 1, corner >> 1);
+                let offsets = self.offsets(&columns[right], &rows[below], size_of::<[C; N]>());
+                let outside = self.fetch(&offsets, &mut texels);
+                let weights = lanes!(lane => column_shares[right][lane] * row_shares[below][lane]);
+                self.decode(&texels, outside, &mut channels);
+                for (sum, values) in sums.iter_mut().zip(&channels) {
+                    for lane in 0..CHUNK {
+                        let part = weights[lane] * f32::from_bits(values[lane]);
+                        sum[lane] += if weights[lane] == 0.0 { 0.0 } else { part };
+                    }
+                }
+            }
+            self.give(call, start, bytemuck::cast_ref(&sums));
+        }
+    }
+
+    /// The texel that lies `back` before each coordinate, and the weight of the next.
+    #[inline(always)]
+    fn locate(&self, at: &Chunk, axis: usize, back: f32) -> (Chunk<i32>, Chunk<f32>) {
         if self.request.has_integer_coordinates {
-            return (bytemuck::cast(*at), [0.0; CHUNK]);
+            return (lanes!(lane => at[lane] as i32), [0.0; CHUNK]);
         }
         let (sampler, extent, is_kernel) =
             (self.image.sampler, self.size[axis] as f32, self.request.is_kernel);
-        let back = if is_linear { 0.5 } else { 0.0 };
         let starts =
-            each(|lane| sampler.unnormalize(f32::from_bits(at[lane]), axis, extent, is_kernel) - back);
-        let floors = each(|lane| starts[lane].floor());
-        let is_small = floors.iter().fold(true, |all, floor| all & (floor.abs() < (1 << 22) as f32));
+            lanes!(lane => sampler.unnormalize(f32::from_bits(at[lane]), axis, extent, is_kernel) - back);
+        let floors = lanes!(lane => starts[lane].floor());
+        let is_small = largest(&lanes!(lane => floors[lane].abs().to_bits())) < ((1 << 22) as f32).to_bits();
         let first = if is_small {
-            each(|lane| nearest_small(floors[lane]))
+            lanes!(lane => nearest_small(floors[lane]))
         } else {
-            each(|lane| floors[lane] as i32)
+            lanes!(lane => floors[lane] as i32)
         };
-        (first, each(|lane| starts[lane] - floors[lane]))
+        (first, lanes!(lane => starts[lane] - floors[lane]))
     }
 
     #[inline(always)]
-    fn address(&self, at: &Chunk<i32>, axis: usize, step: i32) -> Chunk<i32> {
-        let (extent, at) = (self.size[axis], each(|lane| at[lane].saturating_add(step)));
+    fn address(&self, at: Chunk<i32>, axis: usize) -> Chunk {
+        let (extent, plain) = (self.size[axis], lanes!(lane => at[lane] as u32));
         match self.addressing[axis] {
-            Addressing::ClampToEdge => each(|lane| Addressing::ClampToEdge.apply(at[lane], extent)),
-            Addressing::None | Addressing::ClampToBorder => at,
-            _ if at.iter().fold(0, |most, &at| most.max(at as u32)) < extent as u32 => at,
-            mode => each(|lane| mode.apply(at[lane], extent)),
+            Addressing::ClampToEdge => lanes!(lane => Addressing::ClampToEdge.apply(at[lane], extent) as u32),
+            Addressing::None | Addressing::ClampToBorder => plain,
+            _ if largest(&plain) < extent as u32 => plain,
+            mode => lanes!(lane => mode.apply(at[lane], extent) as u32),
         }
     }
 
     #[inline(always)]
-    fn offsets(&self, x: &Chunk<i32>, y: &Chunk<i32>, texel_bytes: usize) -> Chunk {
-        let [width, height] = self.size.map(i32::cast_unsigned);
-        each(|lane| {
-            let (x, y) = (x[lane] as u32, y[lane] as u32);
-            let offset = y.wrapping_mul(width).wrapping_add(x).wrapping_mul(texel_bytes as u32);
-            if (x < width) & (y < height) { offset } else { OUTSIDE }
+    fn offsets(&self, x: &Chunk, y: &Chunk, texel_bytes: usize) -> Chunk {
+        let (width, height) = (self.size[0] as u32, self.size[1] as u32);
+        lanes!(lane => {
+            let offset = y[lane].wrapping_mul(width).wrapping_add(x[lane]).wrapping_mul(texel_bytes as u32);
+            if (x[lane] < width) & (y[lane] < height) { offset } else { OUTSIDE }
         })
     }
 
+    /// The offset of each run of a chunk's lanes, if all runs are rows of texels inside the image.
     #[inline(always)]
-    fn fetch<C: Channel, const N: usize>(&self, offsets: &Chunk) -> [Chunk; 4]
-    where
+    fn runs(&self, call: &Call<'_, '_>, start: usize, texel_bytes: usize) -> Option<[usize; CHUNK / RUN]> {
+        let x = self.coordinate(call, 0, start).as_chunks::<RUN>().0;
+        let y = self.coordinate(call, 1, start).as_chunks::<RUN>().0;
+        let (width, height) = (self.size[0] as usize, self.size[1] as usize);
+        let (mut offsets, mut fit) = ([0; CHUNK / RUN], self.request.has_integer_coordinates);
+        for (at, offset) in offsets.iter_mut().enumerate() {
+            let (left, row) = (x[at][0], y[at][0]);
+            let mut differences = 0;
+            for lane in 0..RUN {
+                differences |= x[at][lane].wrapping_sub(lane as u32) ^ left | y[at][lane] ^ row;
+            }
+            fit &= (differences == 0) & (left as usize + RUN <= width) & ((row as usize) < height);
+            *offset = (row as usize * width + left as usize).wrapping_mul(texel_bytes);
+        }
+        fit.then_some(offsets)
+    }
+
+    #[inline(always)]
+    fn fetch_runs<T: Pod>(&self, offsets: [usize; CHUNK / RUN], texels: &mut Chunk<T>) {
+        for (at, run) in texels.as_chunks_mut::<RUN>().0.iter_mut().enumerate() {
+            *run = self.bytes.get(offsets[at]);
+        }
+    }
+
+    /// Reads the stored texels. If any is outside, gives the offsets back.
+    #[inline(always)]
+    fn fetch<'o, T: Pod>(&self, offsets: &'o Chunk, texels: &mut Chunk<T>) -> Option<&'o Chunk> {
+        let mut lane = 0;
+        while lane < CHUNK {
+            texels[lane] = self.bytes.get(if offsets[lane] == OUTSIDE { 0 } else { offsets[lane] as usize });
+            lane += 1;
+        }
+        (largest(offsets) == OUTSIDE).then_some(offsets)
+    }
+
+    /// Splits texels into their channels, in the order in which those are stored.
+    #[inline(always)]
+    fn decode<C: Channel, const N: usize>(
+        &self,
+        texels: &Chunk<[C; N]>,
+        outside: Option<&Chunk>,
+        channels: &mut [Chunk; 4],
+    ) where
         [C; N]: Pod,
     {
-        let mut stored = [[C::zeroed(); N]; CHUNK];
-        let is_inside = offsets.iter().fold(0, |most, &offset| most.max(offset)) != OUTSIDE;
-        if is_inside && is_row(offsets, size_of::<[C; N]>()) {
-            self.bytes.read(offsets[0] as usize, bytemuck::cast_slice_mut(&mut stored));
-        } else {
-            let safe = each(|lane| if offsets[lane] == OUTSIDE { 0 } else { offsets[lane] });
-            stored.iter_mut().zip(safe).for_each(|(texel, offset)| *texel = self.bytes.get(offset as usize));
-        }
-        let mut texels = [[0; CHUNK], [0; CHUNK], [0; CHUNK], [self.image.layout.format.one() as u32; CHUNK]];
-        for lane in 0..CHUNK {
-            (0..N).for_each(|channel| texels[channel][lane] = stored[lane][channel].into());
-        }
         let width = 8 * size_of::<C>() as u32;
-        for values in texels[..N].iter_mut().filter(|_| width < 32) {
+        for lane in 0..chunk_end() {
+            for channel in 0..4 {
+                channels[channel][lane] = match (N, width) {
+                    _ if channel >= N => {
+                        if channel == 3 {
+                            self.one
+                        } else {
+                            0
+                        }
+                    }
+                    (4, 8) => bytemuck::cast::<_, u32>(texels[lane]) >> (8 * channel) & 0xff,
+                    _ => texels[lane][channel].into(),
+                };
+            }
+        }
+        for values in &mut channels[..if width < 32 { N } else { 0 }] {
             specialized!(encoding = self.encoding, [Encoding::Unorm, Encoding::Unsigned] => {
-                *values = each(|lane| encoding.decode(values[lane].into(), width) as u32);
+                for value in values {
+                    *value = encoding.decode((*value).into(), width) as u32;
+                }
             });
         }
-        for (values, border) in texels.iter_mut().zip(self.border).filter(|_| !is_inside) {
-            *values = each(|lane| if offsets[lane] == OUTSIDE { border } else { values[lane] });
+        let Some(offsets) = outside else { return };
+        for (channel, values) in channels.iter_mut().enumerate() {
+            let border = self.border[self.components[channel]];
+            *values = lanes!(lane => if offsets[lane] == OUTSIDE { border } else { values[lane] });
         }
-        texels
+    }
+
+    #[inline(always)]
+    fn give(&self, call: &mut Call<'_, '_>, start: usize, channels: &[Chunk; 4]) {
+        for (channel, values) in channels.iter().enumerate() {
+            if self.components[channel] < call.result_count() {
+                call.set_chunk(self.components[channel], start, values);
+            }
+        }
     }
 
     /// Gives up at a lane that is outside. Writing the earlier lanes again does no harm.
@@ -248,46 +349,54 @@ impl Plane<'_, '_> {
     where
         [C; N]: Pod,
     {
-        let texel = &self.request.texel;
-        (texel.len() >= N).then_some(())?;
+        let (operands, mut texels) = (&self.request.texel, [[C::zeroed(); N]; CHUNK]);
+        (operands.len() >= N).then_some(())?;
         for start in call.chunk_starts() {
-            let ([x, y], flags) = (self.coordinates(call, start), call.chunk_flags(start));
-            let offsets = self.offsets(bytemuck::cast_ref(x), bytemuck::cast_ref(y), size_of::<[C; N]>());
-            let stored = self.encode::<C, N>(from_fn(|channel| call.chunk(texel.start + channel, start)));
-            let most = (0..CHUNK).fold(0, |most, lane| most.max(offsets[lane] * u32::from(flags[lane] & 1)));
-            if most == OUTSIDE {
-                return None;
-            } else if *flags == [1; CHUNK] && is_row(&offsets, size_of::<[C; N]>()) {
-                self.bytes.write(offsets[0] as usize, bytemuck::cast_slice(&stored));
-            } else {
-                (0..CHUNK)
-                    .filter(|&lane| flags[lane] != 0)
-                    .for_each(|lane| self.bytes.put(offsets[lane] as usize, stored[lane]));
+            let mut channels = [[0; CHUNK]; N];
+            for (channel, values) in channels.iter_mut().enumerate() {
+                *values = self.encode::<C>(call.chunk(operands.start + self.components[channel], start));
+            }
+            for lane in 0..chunk_end() {
+                for channel in 0..N {
+                    texels[lane][channel] = C::cut(channels[channel][lane]);
+                }
+            }
+            let flags = call.chunk_flags(start);
+            if let Some(runs) = self.runs(call, start, size_of::<[C; N]>()).filter(|_| *flags == [1; CHUNK]) {
+                for (at, run) in texels.as_chunks::<RUN>().0.iter().enumerate() {
+                    self.bytes.put(runs[at], *run);
+                }
+                continue;
+            }
+            let offsets = self.offsets(
+                self.coordinate(call, 0, start),
+                self.coordinate(call, 1, start),
+                size_of::<[C; N]>(),
+            );
+            for lane in (0..CHUNK).filter(|&lane| flags[lane] != 0) {
+                (offsets[lane] != OUTSIDE).then(|| self.bytes.put(offsets[lane] as usize, texels[lane]))?;
             }
         }
         Some(())
     }
 
     #[inline(always)]
-    fn encode<C: Channel, const N: usize>(&self, channels: [&Chunk; N]) -> Chunk<[C; N]> {
-        let (width, mut values) = (8 * size_of::<C>() as u32, channels.map(|lanes| *lanes));
-        for values in values.iter_mut().filter(|_| width < 32) {
-            specialized!(encoding = self.encoding, [Encoding::Unorm, Encoding::Unsigned] => {
-
-                *values = each(|lane| encoding.encode(self.request.written(encoding, values[lane].into()), width) as u32);
-            });
+    fn encode<C: Channel>(&self, values: &Chunk) -> Chunk {
+        let width = 8 * size_of::<C>() as u32;
+        if width == 32 {
+            return *values;
         }
-        let mut stored = [[C::zeroed(); N]; CHUNK];
-        for lane in 0..CHUNK {
-            (0..N).for_each(|channel| stored[lane][channel] = C::cut(values[channel][lane].into()));
-        }
-        stored
+        specialized!(encoding = self.encoding, [Encoding::Unorm, Encoding::Unsigned] => {
+            lanes!(lane => encoding.encode(self.request.written(encoding, values[lane].into()), width) as u32)
+        })
     }
 }
 
-/// Whether each texel follows the one before.
 #[inline(always)]
-fn is_row(offsets: &Chunk, texel_bytes: usize) -> bool {
-    let expected = |lane: usize| offsets[0].wrapping_add((lane * texel_bytes) as u32);
-    (0..CHUNK).fold(0, |differences, lane| differences | offsets[lane] ^ expected(lane)) == 0
+fn largest(values: &Chunk) -> u32 {
+    let mut most = 0;
+    for &value in values {
+        most = value.max(most);
+    }
+    most
 }
