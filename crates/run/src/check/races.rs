@@ -33,6 +33,7 @@ struct Cells {
 }
 
 impl Cells {
+    #[inline]
     fn covering(&mut self, offset: usize, size: usize, region_size: usize) -> &mut [Cell] {
         let shift = (offset | size).trailing_zeros().min(4);
         if self.cells.is_empty() {
@@ -194,6 +195,7 @@ impl Current<'_> {
 
 impl Machine<'_> {
     /// Checks an access to global or local memory that is within bounds.
+    #[inline]
     pub fn watch(&mut self, request: &Request, offset: usize) {
         let (region, launch, item) = (request.pointer.region, self.launch, self.item(request.lane) as u32);
         let mapped = &launch.memory[region.index()];

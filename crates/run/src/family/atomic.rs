@@ -1,7 +1,7 @@
 //! Atomic instructions. All are sequentially consistent, whatever they ask for.
 
-use spirvkit_core::Instruction;
 use spirvkit_core::spec::{MemorySemantics, Op, OpenClStd as Cl};
+use spirvkit_core::{Context, Id, Instruction};
 use spirvkit_eval::{Code, Operation, Scalar};
 
 use crate::Result;
@@ -53,7 +53,10 @@ pub(crate) fn lower(cx: &mut Lowering<'_>, inst: Instruction<'_>) -> Result<Opti
     let mut operands = Parts::from_slice(&cx.pointer(inst.id(first))?);
     operands.extend(cx.all_parts(values)?);
     operands.extend(constant.map(|bits| cx.constant(scalar, bits)));
-    let semantics = cx.scalar(inst.id(first + 2))?;
+    let semantics = match inst.id(first + 2) {
+        Id::NONE => cx.constant(Scalar::I32, 0),
+        id => cx.scalar(id)?,
+    };
     let is_ordering = cx.bits(semantics).is_none_or(|bits| orders(MemorySemantics(bits as u32)));
     let (size, has_result) = (scalar.bytes() as u8, inst.result().is_some());
     let effect = Effect::Atomic { size, overwrites: matches!(update, Update::Replace) };
@@ -66,6 +69,40 @@ pub(crate) fn lower(cx: &mut Lowering<'_>, inst: Instruction<'_>) -> Result<Opti
     Ok(Some(
         old.into_iter().map(|old| if is_flag { cx.test_with(Op::INotEqual, old, 0) } else { old }).collect(),
     ))
+}
+
+/// A call of one of OpenCL C's atomic functions. Clang's own back end leaves these as imports, for the
+/// runtime to supply.
+pub(crate) fn lower_call(cx: &mut Lowering<'_>, call: Instruction<'_>, name: &str) -> Result<Option<Parts>> {
+    let plain = name.strip_prefix("_Z").map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
+    let operation = plain
+        .and_then(|plain| plain.strip_prefix("atomic_").or(plain.strip_prefix("atom_"))?.split_once('P'));
+    // The mangled name ends in the type of the value: `i` and `l` have a sign.
+    let is_signed = name.ends_with(['i', 'l']);
+    let op = match (operation.map(|(operation, _)| operation), call.ids_from(5)) {
+        (Some("inc"), []) => Op::AtomicIIncrement,
+        (Some("dec"), []) => Op::AtomicIDecrement,
+        (Some("xchg"), [_]) => Op::AtomicExchange,
+        (Some("min"), [_]) if !name.ends_with(['f', 'd']) => {
+            if is_signed {
+                Op::AtomicSMin
+            } else {
+                Op::AtomicUMin
+            }
+        }
+        (Some("max"), [_]) if !name.ends_with(['f', 'd']) => {
+            if is_signed {
+                Op::AtomicSMax
+            } else {
+                Op::AtomicUMax
+            }
+        }
+        _ => return Ok(None),
+    };
+    let head =
+        [Instruction::first_word(op, call.words().len() + 1), call.word(1), call.word(2), call.word(4)];
+    let words = [&head, &[Id::NONE.0; 2][..], call.words_from(5)].concat();
+    lower(cx, Instruction::new(&words, call.index(), Context::None))
 }
 
 fn orders(semantics: MemorySemantics) -> bool {

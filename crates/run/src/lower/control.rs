@@ -70,6 +70,10 @@ impl Lowering<'_> {
     fn call(&mut self, inst: Instruction<'_>) -> Result<Parts> {
         let function =
             self.module.function(inst.id(3)).ok_or_else(|| self.invalid("it names no function"))?;
+        if function.is_declaration() {
+            let built_in = crate::family::atomic::lower_call(self, inst, &self.link_name(function.id()))?;
+            return built_in.ok_or_else(|| self.unresolved(function.id()));
+        }
         let arguments: Vec<_> = inst.ids_from(4).iter().map(|&id| self.parts(id)).collect::<Result<_>>()?;
         let sizes: Vec<_> = function
             .parameters()
@@ -87,16 +91,19 @@ impl Lowering<'_> {
         Ok(self.add(Kind::Call(number), &arguments.concat(), &sizes))
     }
 
-    /// The error that a function or variable has no definition.
-    pub(super) fn unresolved(&self, id: Id) -> Error {
+    fn link_name(&self, id: Id) -> String {
         let linkage = self.decorations.find(id, Decoration::LinkageAttributes);
-        let name = linkage.map_or_else(
+        linkage.map_or_else(
             || id.to_string(),
             |found| spirvkit_core::LiteralString::read(found.parameters).to_string(),
-        );
+        )
+    }
+
+    /// The error that a function or variable has no definition.
+    pub(super) fn unresolved(&self, id: Id) -> Error {
         Error::Invalid(format!(
             "the entry point needs `{}`, which is imported; link in a module that exports it",
-            printable(&name)
+            printable(&self.link_name(id))
         ))
     }
 

@@ -207,12 +207,14 @@ impl<'a> Machine<'a> {
     }
 
     /// A lane's place in the grid, without the global offset.
+    #[inline]
     pub fn position(&self, lane: usize) -> [u64; 3] {
         let (column, row) = self.tile.position(lane);
         self.batch.position(column.into(), row.into())
     }
 
     /// A lane's number among all work-items.
+    #[inline]
     pub fn item(&self, lane: usize) -> u64 {
         self.launch.grid.number(self.position(lane))
     }

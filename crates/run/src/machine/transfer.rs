@@ -30,16 +30,29 @@ impl Machine<'_> {
         if mapped.space == Space::Private {
             self.private[region.index()].is_declared().then_some(())?;
             low_bits |= usize::from(access.size).min(WORD) as u64 - 1;
-        } else if self.races.is_some() && mapped.bytes.is_writable() {
-            return None;
+        }
+        let pattern = match self.regular_offsets(place, origin, last) {
+            Some(offsets) if offsets.low_bits() & low_bits == 0 => Pattern::Regular(offsets),
+            _ => self.scattered_offsets(place, origin, last, low_bits).then_some(Pattern::Scattered)?,
+        };
+        if self.races.is_some() {
+            self.watch_lanes(place, usage, region, pattern)?;
         }
         self.log.written[region.index()] |= usage.writes();
-        match self.regular_offsets(place, origin, last) {
-            Some(offsets) if offsets.low_bits() & low_bits == 0 => Some((region, Pattern::Regular(offsets))),
-            _ => {
-                self.scattered_offsets(place, origin, last, low_bits).then_some((region, Pattern::Scattered))
-            }
+        Some((region, pattern))
+    }
+
+    #[inline(never)]
+    fn watch_lanes(&mut self, place: &Place, usage: Usage, region: RegionId, pattern: Pattern) -> Option<()> {
+        if self.memory[region.index()].bytes.is_writable() {
+            self.list_offsets(pattern, region).then_some(())?;
+            let (pointer, size) = (Pointer { region, address: 0 }, place.access.bytes());
+            self.for_each_lane(|machine, lane| {
+                let request = Request { lane, pointer, size, alignment: 1, usage, site: place.site };
+                machine.watch(&request, machine.offsets[lane] as usize);
+            });
         }
+        Some(())
     }
 
     #[inline(always)]

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use spirvkit_run::{Argument, Checks, Dispatch, Finding, Rule};
+use spirvkit_run::{Argument, Checks, Dispatch, Finding, Kernel, Rule};
 
 use super::{kernel, run};
 
@@ -156,6 +156,28 @@ fn uninitialised_variables_reach_outputs_and_addresses() {
 fn atomics_initialise_only_by_overwriting() {
     let body = "%own = OpAccessChain %local %tile %l  $  %v = OpAtomicIAdd %u32 %own %c2 %c0 %c1  OpStore %own_out %v";
     assert_eq!(finding(&tile(), body, "", "OpAtomicStore %own %c2 %c0 %c5").rule, Rule::Uninitialised);
+}
+
+#[test]
+fn only_atomic_functions_are_supplied() {
+    let prepare = |name: &str| {
+        let declarations = format!(
+            "OpDecorate %import LinkageAttributes \"{name}\" Import
+            %binary = OpTypeFunction %u32 %global %u32
+            ; functions
+            %import = OpFunction %u32 None %binary  %a = OpFunctionParameter %global  %b = OpFunctionParameter %u32  OpFunctionEnd"
+        );
+        let body = "%v = OpISub %u32 %x %c2  %old = OpFunctionCall %u32 %import %out %v";
+        Kernel::new(&super::module(&super::source(&declarations, body)), &Default::default())
+    };
+    for (name, wanted) in [("_Z10atomic_maxPU3AS1Vii", 1), ("_Z8atom_maxPU3AS1Vjj", u32::MAX)] {
+        let mut out = [0u32];
+        let report = prepare(name)
+            .unwrap()
+            .dispatch(&Dispatch::new([4]), &mut [Argument::buffer(&mut out), Argument::Null]);
+        assert_eq!((report.unwrap().findings, out), (vec![], [wanted]));
+    }
+    assert!(prepare("helper").unwrap_err().to_string().contains("`helper`, which is imported"));
 }
 
 #[test]

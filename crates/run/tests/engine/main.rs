@@ -31,7 +31,7 @@ fn source(declarations: &str, body: &str) -> String {
         .filter_map(|line| line.split_whitespace().next())
         .collect();
     let numbers: String = (0..=64).map(|number| format!("%c{number} = OpConstant %u32 {number}\n")).collect();
-    let capabilities = "Addresses Kernel Int8 Int16 Int64 Float16 Float64 Groups GenericPointer GroupNonUniformVote \
+    let capabilities = "Addresses Kernel Linkage Int8 Int16 Int64 Float16 Float64 Groups GenericPointer GroupNonUniformVote \
         GroupNonUniformArithmetic GroupNonUniformBallot GroupNonUniformShuffle GroupNonUniformShuffleRelative GroupNonUniformClustered";
     let capabilities: String =
         capabilities.split_whitespace().map(|name| format!("OpCapability {name}\n")).collect();
