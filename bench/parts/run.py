@@ -91,18 +91,18 @@ def check_results(bench: Bench, case: Case) -> None:
             raise BenchError(f"{case.name} at -{level} differs from the peer in {wrong} numbers")
 
 
-def shortened(case: Case) -> Case:
-    """The first few work-groups, which is all that Oclgrind has time for."""
-    return replace(case, grid=[case.local[0] * 2, *case.local[1:]])
+def simulated_time(bench: Bench, case: Case, *options: str) -> float | None:
+    """Oclgrind only has time for the first few work-groups. Two counts of them take out its fixed costs."""
+    grids = [[case.local[0] * groups, *case.local[1:]] for groups in (2, 16)]
+    few, many = (peer_time(bench, replace(case, grid=grid), ["oclgrind", *options], 0) for grid in grids)
+    return (8 * many - few) / 7 if few and many and 8 * many > few else None
 
 
 def measure(bench: Bench, case: Case) -> Times:
     times: Times = {level: our_time(bench, case, level) for level in LEVELS}
     times["checked"] = max(our_time(bench, case, level, *CHECKS) for level in LEVELS)
-    times["Oclgrind"] = peer_time(bench, shortened(case), ["oclgrind"], 0)
-    times["Oclgrind, checked"] = peer_time(
-        bench, shortened(case), ["oclgrind", "--data-races", "--uninitialized"], 0
-    )
+    times["Oclgrind"] = simulated_time(bench, case)
+    times["Oclgrind, checked"] = simulated_time(bench, case, "--data-races", "--uninitialized")
     for peer in ["PoCL", "Intel"]:
         times[peer] = peer_time(bench, case, shlex.split(os.environ[f"WITH_{peer.upper()}"]))
     if times["PoCL"] or times["Intel"]:
