@@ -288,11 +288,12 @@ impl Writer {
         for (index, label) in labels.iter().enumerate() {
             let next = labels.get(index + 1).filter(|_| self.random.one_in(3)).unwrap_or(&merge);
             if *next != merge && self.random.one_in(3) {
-                let rest = self.fresh();
+                let (rest, before) = (self.fresh(), self.scope.clone());
                 emit!(self, "{label} = OpLabel");
                 let condition = self.condition(1);
                 emit!(self, "OpBranchConditional {condition} {next} {rest}");
                 self.arm(&rest, depth, &merge);
+                self.scope = before;
             } else {
                 self.arm(label, depth, next);
             }
