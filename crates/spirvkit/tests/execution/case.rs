@@ -256,8 +256,8 @@ impl Case {
         lines.push("%entry = OpLabel".into());
         lines.extend(self.variables.iter().chain(&self.body).cloned());
         let text = lines.join("\n") + "\nOpReturn\nOpFunctionEnd";
-        let mut options = AssembleOptions::default();
-        options.environment = format!("spv{}", self.version).parse().ok();
+        let environment = format!("spv{}", self.version).parse().ok();
+        let options = AssembleOptions { environment, ..AssembleOptions::default() };
         let module = assemble(&text, &options).unwrap_or_else(|errors| panic!("{errors}"));
         val::validate(&module, &val::Options::default()).unwrap_or_else(|report| panic!("{report}"));
         module
