@@ -213,9 +213,10 @@ mod llvm {
     ) -> Result<(), Report> {
         let allowed = val::Rule::all().filter(|rule| rule.extra || TOLERATED.contains(&rule.id)).collect();
         let options = val::Options { allowed, ..val::Options::default() };
-        super::validate(module, text, &options).or_else(|report| {
-            without_debug_info(module).map_or(Err(report), |stripped| val::validate(&stripped, &options))
-        })
+        match without_debug_info(module) {
+            Some(stripped) => val::validate(&stripped, &options),
+            None => super::validate(module, text, &options),
+        }
     }
 
     /// The module without its debug instructions, if it has any. Compilers often get those wrong, and
@@ -228,10 +229,14 @@ mod llvm {
                     Some((ExtInstSet::OpenClDebugInfo | ExtInstSet::DebugInfo, _))
                 )
         };
-        module.instructions().find(is_debug)?;
-        let kept =
-            module.instructions().filter(|instruction| !is_debug(instruction)).flat_map(Instruction::words);
-        Module::from_words(Vec::from_iter(module.header().words().iter().chain(kept).copied())).ok()
+        module.section(crate::Section::Globals).find(is_debug)?;
+        let mut words = Vec::with_capacity(module.words().len());
+        words.extend(module.header().words());
+        module
+            .instructions()
+            .filter(|own| !is_debug(own))
+            .for_each(|own| words.extend_from_slice(own.words()));
+        Module::from_words(words).ok()
     }
 
     #[cfg(test)]
