@@ -14,35 +14,57 @@ use crate::region::Space;
 struct Record {
     item: u32,
     time: u32,
-    site: Site,
-    usage: Usage,
+    /// The site, and in the two lowest bits the usage.
+    action: u32,
 }
 
-/// What is known of a few bytes. Of two reads by different work-items, one races with any unordered write.
-#[derive(Clone, Copy, Default)]
-struct Cell {
-    write: Record,
-    reads: [Record; 2],
+impl Record {
+    fn site(self) -> Site {
+        self.action >> 2
+    }
+
+    #[inline(always)]
+    fn usage(self) -> Usage {
+        [Usage::Read, Usage::Write, Usage::AtomicRead, Usage::AtomicWrite][self.action as usize & 3]
+    }
 }
 
-/// A region's cells, each of `1 << shift` bytes. They shrink when an access needs it.
+/// The last write, and two reads: of two by different work-items, one races with any unordered write.
+const WRITE: usize = 0;
+const READS: [usize; 2] = [1, 2];
+
+/// What is known of a region, in cells of `1 << shift` bytes. They shrink when an access needs it.
 #[derive(Clone, Default)]
 struct Cells {
-    cells: Vec<Cell>,
+    /// Each is empty until it is first needed, and most regions never need all.
+    records: [Vec<Record>; 3],
+    count: usize,
     shift: u32,
 }
 
 impl Cells {
-    #[inline]
-    fn covering(&mut self, offset: usize, size: usize, region_size: usize) -> &mut [Cell] {
+    #[inline(always)]
+    fn covering(&mut self, offset: usize, size: usize, region_size: usize) -> std::ops::Range<usize> {
         let shift = (offset | size).trailing_zeros().min(4);
-        if self.cells.is_empty() {
-            *self = Self { cells: vec![Cell::default(); region_size.div_ceil(1 << shift)], shift };
-        } else if shift < self.shift {
-            let split = |&cell| std::iter::repeat_n(cell, 1 << (self.shift - shift));
-            *self = Self { cells: self.cells.iter().flat_map(split).collect(), shift };
+        if self.count == 0 || shift < self.shift {
+            let split = |&record| std::iter::repeat_n(record, 1 << (self.shift - shift));
+            let records = self.records.each_ref().map(|records| records.iter().flat_map(split).collect());
+            *self = Self { records, count: region_size.div_ceil(1 << shift), shift };
         }
-        &mut self.cells[offset >> self.shift..(offset + size) >> self.shift]
+        offset >> self.shift..(offset + size) >> self.shift
+    }
+
+    #[inline(always)]
+    fn get(&self, kind: usize, cell: usize) -> Record {
+        self.records[kind].get(cell).copied().unwrap_or_default()
+    }
+
+    #[inline(always)]
+    fn set(&mut self, kind: usize, cell: usize, record: Record) {
+        if self.records[kind].is_empty() {
+            self.records[kind] = vec![Record::default(); self.count];
+        }
+        self.records[kind][cell] = record;
     }
 }
 
@@ -154,7 +176,7 @@ impl Current<'_> {
     #[inline]
     fn races_with(&self, earlier: Record) -> bool {
         !(self.follows(earlier)
-            || (earlier.usage.is_atomic() && self.record.usage.is_atomic())
+            || (earlier.usage().is_atomic() && self.record.usage().is_atomic())
             || self.is_synchronised_with(earlier))
     }
 
@@ -178,17 +200,18 @@ impl Current<'_> {
 
     /// Notes the access, and gives one that it races with.
     #[inline]
-    fn touch(&self, cell: &mut Cell) -> Option<Record> {
-        let mut rival = Some(cell.write).filter(|&write| self.races_with(write));
-        if self.record.usage.writes() {
-            rival = rival.or_else(|| cell.reads.into_iter().find(|&read| self.races_with(read)));
-            cell.write = self.record;
+    fn touch(&self, cells: &mut Cells, cell: usize) -> Option<Record> {
+        let rival = |kind| Some(cells.get(kind, cell)).filter(|&earlier| self.races_with(earlier));
+        let (rival, kind) = if self.record.usage().writes() {
+            (rival(WRITE).or_else(|| rival(READS[0])).or_else(|| rival(READS[1])), WRITE)
         } else {
             // A read by another work-group must stay, since no barrier here orders it.
-            let is_superseded = self.follows(cell.reads[0])
-                && (cell.reads[0].usage == self.record.usage || cell.reads[0].time == 0);
-            cell.reads[usize::from(!is_superseded)] = self.record;
-        }
+            let first = cells.get(READS[0], cell);
+            let is_superseded =
+                self.follows(first) && (first.usage() == self.record.usage() || first.time == 0);
+            (rival(WRITE), READS[usize::from(!is_superseded)])
+        };
+        cells.set(kind, cell, self.record);
         rival
     }
 }
@@ -206,26 +229,27 @@ impl Machine<'_> {
         };
         let subgroup_size = u64::from(launch.kernel.subgroup_size);
         let current = Current {
-            record: Record { item, time: clock.now, site: request.site, usage: request.usage },
+            record: Record { item, time: clock.now, action: request.site << 2 | request.usage as u32 },
             is_local: mapped.space == Space::Local,
             subgroup: request.lane >> subgroup_size.ilog2(),
             subgroup_size,
             clock,
             grid: &launch.grid,
         };
-        let cells = regions[region.index()].covering(offset, request.size as usize, mapped.size as usize);
-        let Some(rival) = cells.iter_mut().fold(None, |found, cell| found.or(current.touch(cell))) else {
+        let cells = &mut regions[region.index()];
+        let covered = cells.covering(offset, request.size as usize, mapped.size as usize);
+        let Some(rival) = covered.fold(None, |found, cell| found.or(current.touch(cells, cell))) else {
             return;
         };
         self.report(Rule::DataRace, request.site, request.lane, |_| {
             let (usage, size, name) =
                 (request.usage.name(), bytes(request.size), launch.kernel.describe(region));
-            let (other, who) = (rival.usage.name(), launch.grid.describe(rival.item.into()));
+            let (other, who) = (rival.usage().name(), launch.grid.describe(rival.item.into()));
             let message =
                 format!("{usage} of {size} at offset {offset} of {name} races with the {other} by {who}");
             Detail::new(message).at(region, offset as i64).related(
                 format!("the {other} by {who}"),
-                rival.site,
+                rival.site(),
                 Some(rival.item.into()),
             )
         });
