@@ -48,6 +48,7 @@ impl Held {
         }
         match (parameter.kind, image) {
             (_, Some(ty)) => Self::image(ty, given),
+            _ if parameter.is_push_constant => value(parameter, None, given).map(Self::Owned),
             (ParameterKind::Value { vector, .. }, _) => value(parameter, vector, given).map(Self::Owned),
             (ParameterKind::Object { op: Op::TypeSampler, .. }, _) => {
                 Ok(Self::Owned(Argument::Sampler(sampler(given)?)))

@@ -108,6 +108,37 @@ def test_an_array_is_an_image() -> None:
         look(np.ones((2, 2)), "nearest", texel, global_size=1)
 
 
+SHADER = """OpCapability Shader
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main" %out %push
+OpExecutionMode %main LocalSize 1 1 1
+OpDecorate %block Block
+OpMemberDecorate %block 0 Offset 0
+OpDecorate %out DescriptorSet 0
+OpDecorate %out Binding 0
+%void = OpTypeVoid
+%float = OpTypeFloat 32
+%block = OpTypeStruct %float
+%main_t = OpTypeFunction %void
+%out_t = OpTypePointer StorageBuffer %block
+%push_t = OpTypePointer PushConstant %block
+%out = OpVariable %out_t StorageBuffer
+%push = OpVariable %push_t PushConstant
+%main = OpFunction %void None %main_t
+%start = OpLabel
+OpCopyMemory %out %push
+OpReturn
+OpFunctionEnd
+"""
+
+
+@pytest.mark.parametrize("push", [np.float32(7), np.array((7,), [("k", "f4")]), np.float32(7).tobytes()])
+def test_a_shader_takes_bindings_and_then_push_constants(push: object) -> None:
+    out = np.zeros(1, np.float32)
+    spirvkit.Kernel(SHADER)(out, push, global_size=1)
+    assert out.tolist() == [7]
+
+
 def test_a_timeout_stops_the_kernel() -> None:
     with pytest.raises(spirvkit.KernelError, match="timeout"):
         spirvkit.Kernel(KERNELS, "spin")(np.ones(1, np.int32), global_size=1, timeout=0.01)
