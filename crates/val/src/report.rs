@@ -8,7 +8,7 @@ use spirvkit_text::{Printer, SourceMap};
 
 use crate::context::Context;
 use crate::spec::{ExtInstSet, Op, ShaderDebugInfo};
-use crate::{Id, Rule, rules, scan};
+use crate::{Id, Instruction, Rule, rules, scan};
 
 /// The errors in a module.
 #[derive(Clone, Debug)]
@@ -86,6 +86,27 @@ impl Fault {
     }
 }
 
+/// Whether the fault is about an id whose definition is faulty: it names that id or, naming no
+/// operand at all, that id's type.
+fn follows_from(
+    cx: &Context<'_>,
+    fault: &Fault,
+    at: Option<Instruction<'_>>,
+    faulty: &FxHashSet<Id>,
+) -> bool {
+    let result = at.and_then(Instruction::result);
+    let named: Vec<_> = fault.pieces().filter_map(|(_, id)| id).filter(|&id| Some(id) != result).collect();
+    let (mut names_operand, mut names_faulty_type) = (false, false);
+    if let Some(at) = at {
+        at.for_each_use(|_, id| {
+            let ty = cx.type_of(id);
+            names_operand |= ty.exists() && named.contains(&id);
+            names_faulty_type |= faulty.contains(&id) && named.contains(&ty.id);
+        });
+    }
+    named.iter().any(|id| faulty.contains(id)) || names_faulty_type && !names_operand
+}
+
 /// Drops the faults that are consequences of others. They are in the order of the stages.
 fn independent(cx: &Context<'_>, mut faults: Vec<Fault>) -> Vec<Fault> {
     let (mut seen, mut faulty_instructions) = (FxHashSet::default(), FxHashSet::default());
@@ -94,8 +115,7 @@ fn independent(cx: &Context<'_>, mut faults: Vec<Fault>) -> Vec<Fault> {
     faults.retain(|fault| {
         let instruction = (fault.index != Fault::WHOLE_MODULE).then(|| cx.module.instruction(fault.index));
         let result = instruction.and_then(|instruction| instruction.result());
-        let mut mentioned = fault.pieces().filter_map(|(_, id)| id);
-        let is_consequence = mentioned.any(|id| Some(id) != result && faulty_ids.contains(&id));
+        let is_consequence = follows_from(cx, fault, instruction, &faulty_ids);
         let is_repeat =
             if once_a_module.iter().chain(rules::ONCE_A_MODULE).any(|rule| rule.id == fault.rule.id) {
                 // One declaration mends all that need the same thing.

@@ -64,6 +64,8 @@ fn independent_errors_come_together_in_module_order() {
 
 #[test]
 fn one_mistake_is_one_error() {
+    let mistyped = "%a = OpCopyObject %u32 %half\n%b = OpCompositeExtract %u32 %a 0";
+    assert_eq!(rules(&in_function(mistyped)), ["copy"]);
     assert_eq!(
         rules(&in_function("%a = OpIAdd %f32 %one %one\n%b = OpIAdd %u32 %a %a")),
         ["arithmetic-types"]
