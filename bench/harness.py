@@ -108,6 +108,15 @@ def wall_time(command: Command, statuses: Sequence[int] = (0,), budget: float = 
     return statistics.median(times)
 
 
+def paired_times(ours: Command, peer: Command, statuses: Sequence[int]) -> tuple[float, float]:
+    """The medians of rounds that take turns, so that a change in the machine's speed hits both."""
+    rounds: list[tuple[float, float]] = []
+    start = time.perf_counter()
+    while not rounds or (len(rounds) < 9 and time.perf_counter() - start < 4):
+        rounds.append((wall_time(ours, statuses, budget=0.05), run_once(peer, statuses)))
+    return statistics.median(mine for mine, _ in rounds), statistics.median(theirs for _, theirs in rounds)
+
+
 def peak_memory(command: Command) -> int:
     """In bytes. GNU time asks, because a child of this script would inherit the script's own peak."""
     timed: Command = ["time", "--format", "\n%M", *command]
@@ -158,7 +167,7 @@ class Comparison:
         statuses: Sequence[int] = (0,),
     ) -> None:
         """Measures both commands, which have to exit with one of `statuses`."""
-        self.add_times(work, wall_time(ours, statuses), wall_time(peer, statuses), speed)
+        self.add_times(work, *paired_times(ours, peer, statuses), speed)
         if memory:
             mine, theirs = peak_memory(ours), peak_memory(peer)
             self.memory.append([work, megabytes(mine), megabytes(theirs), *memory.cells(theirs / mine)])

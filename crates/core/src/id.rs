@@ -81,6 +81,19 @@ impl<T: Clone> IdMap<T> {
         self.dense.extend(added.map(|id| sparse.remove(&Id(id as u32)).unwrap_or_else(|| unset.clone())));
     }
 
+    /// The value of `id`, with the array first grown to cover it if it is below `most_dense_ids`.
+    ///
+    /// Where values are read before they are set, this beats starting with a large array of zeros,
+    /// whose pages the system would map once to read and once more to write.
+    #[inline(always)]
+    pub fn get_mut_growing(&mut self, id: Id, most_dense_ids: usize) -> &mut T {
+        const STEP: usize = 4096;
+        if (self.dense.len()..most_dense_ids).contains(&(id.0 as usize)) {
+            self.extend_to((id.0 as usize + STEP).min(most_dense_ids));
+        }
+        &mut self[id]
+    }
+
     /// How many ids the array covers.
     pub fn dense_ids(&self) -> usize {
         self.dense.len()

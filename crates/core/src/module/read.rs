@@ -128,7 +128,9 @@ impl Index {
     /// The index, less its contexts, and what stopped the reading.
     fn build(words: &[u32]) -> (Self, Option<ReadError>) {
         let mut starts = Vec::with_capacity(words.len() / 4);
-        let mut definitions = IdMap::new((words[3] as usize).min(words.len()), 0);
+        // Growing writes the zeros, which spares each page a fault for being read before it is written.
+        let mut definitions = IdMap::new(0, 0);
+        definitions.grow((words[3] as usize).min(words.len()));
         let mut index = Self::default();
         let (mut offset, mut in_function, mut damage) = (Header::WORDS, false, None);
         while let Some(&first) = words.get(offset) {

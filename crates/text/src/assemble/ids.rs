@@ -10,6 +10,8 @@ use crate::number::{NumberType, canonical_decimal, short_decimal};
 pub(super) struct Ids {
     /// The id of each name that is a number, or zero.
     numbered: IdMap<u32>,
+    /// The most ids that tables keep in an array, for a text of this size.
+    pub most_dense: usize,
     named: Interner,
     recent: Memo<Id>,
     /// When numeric ids are kept: those of them that fresh ids have not yet passed, highest first.
@@ -34,7 +36,8 @@ fn kept_number(name: &[u8]) -> Option<u32> {
 impl Ids {
     pub fn new(text_bytes: usize) -> Self {
         Self {
-            numbered: IdMap::new(text_bytes / 8, 0),
+            numbered: IdMap::new(0, 0),
+            most_dense: text_bytes / 8,
             recent: Memo::new(),
             named: Interner::default(),
             reserved: None,
@@ -75,7 +78,7 @@ impl Ids {
             self.bound = self.bound.max(number.checked_add(1).ok_or(TOO_LARGE)?);
             return Ok(Id(number));
         }
-        let id = &mut self.numbered[Id(number)];
+        let id = self.numbered.get_mut_growing(Id(number), self.most_dense);
         if *id == 0 {
             *id = self.bound;
             self.last_fresh = self.bound;

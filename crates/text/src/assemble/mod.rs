@@ -158,7 +158,7 @@ impl Assembler {
             ids: Ids::new(text_bytes),
             keywords: Memo::new(),
             types: FxHashMap::default(),
-            value_types: IdMap::new(text_bytes / 8, 0),
+            value_types: IdMap::new(0, 0),
             imports: FxHashMap::default(),
             broken: FxHashSet::default(),
             errors: Vec::new(),

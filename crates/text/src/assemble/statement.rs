@@ -233,7 +233,7 @@ impl<'a, 't> Parser<'a, 't> {
         let instruction = Instruction::new(&module.words[self.first_word..], 0, Context::None);
         let op = instruction.op();
         if op.shape().has_result_type() {
-            let known = &mut module.value_types[instruction.id(2)];
+            let known = module.value_types.get_mut_growing(instruction.id(2), module.ids.most_dense);
             if *known == 0 {
                 *known = instruction.word(1);
             }

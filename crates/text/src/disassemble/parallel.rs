@@ -12,7 +12,7 @@ use spirvkit_core::Module;
 /// About as many instructions as fill a writer's buffer.
 const PIECE: u32 = 1792;
 /// Below this many instructions a thread costs more than it saves.
-const INSTRUCTIONS_A_THREAD: u32 = 12_000;
+const INSTRUCTIONS_A_THREAD: u32 = 32_000;
 /// Output is written by one at a time, so more would only wait.
 const MOST_THREADS: usize = 4;
 
