@@ -190,7 +190,7 @@ const KEEP: AssembleOptions = AssembleOptions { environment: None, preserve_nume
 /// Enough instructions for several threads, and enough text for several parts.
 #[test]
 fn a_large_module_is_the_same_on_every_path() {
-    let module = Generator::module(1, 26_000, false);
+    let module = Generator::module(1, 66_000, false);
     let plain = text_of(&module, DisassembleOptions::default());
     let without_colors = |text: Vec<u8>| -> Vec<u8> {
         let mut parts = text.split(|&byte| byte == 0x1b);
