@@ -1,7 +1,8 @@
 //! Parsing an instruction's operands.
 
 use spirvkit_core::spec::{
-    Category, Entry, ExtInstSet, Op, OperandInfo, OperandKind, OperandWalk, PlainOperands, Quantifier,
+    Category, Entry, ExtInstSet, MemoryAccess, Op, OperandInfo, OperandKind, OperandWalk, PlainOperands,
+    Quantifier,
 };
 use spirvkit_core::{Context, Id, LiteralString};
 
@@ -31,6 +32,10 @@ impl Parser<'_, '_> {
         if at >= shape.min_words.into() && self.lexer.is_past_instruction() {
             return Ok(());
         }
+        if matches!(op, Op::Load | Op::Store) && at == entry.operands.len() && self.lexer.token == b"Aligned"
+        {
+            return self.alignment(entry);
+        }
         let repeats = entry.operands.last().is_some_and(|last| last.quantifier == Quantifier::Many);
         self.other_operands(
             entry,
@@ -41,6 +46,22 @@ impl Parser<'_, '_> {
     #[inline(always)]
     fn id_operand(&mut self) -> Step {
         self.id(self.id_token())?;
+        self.lexer.advance();
+        Ok(())
+    }
+
+    /// `Aligned N`, which ends nearly every access of a kernel.
+    #[inline(always)]
+    fn alignment(&mut self, entry: &'static Entry) -> Step {
+        self.module.words.push(MemoryAccess::Aligned.0);
+        self.lexer.advance();
+        let Some(bytes) = short_decimal(self.lexer.onward(), self.lexer.token.len()) else {
+            return self.other_operands(
+                entry,
+                MemoryAccess::Aligned.entry().map_or(&[], |aligned| aligned.operands),
+            );
+        };
+        self.module.words.push(bytes);
         self.lexer.advance();
         Ok(())
     }
