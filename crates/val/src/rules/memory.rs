@@ -1,8 +1,8 @@
 //! Loads, stores and copies, and their memory operands (section 3.3.8).
 
 use StorageClass as S;
-use rustc_hash::FxHashSet;
 
+use super::composites::match_logically;
 use super::logical_pointers::{origin, require_logical};
 use super::prelude::*;
 use super::scopes::memory_scope;
@@ -121,23 +121,11 @@ fn writable(at: Site<'_>, pointer: &Type) -> Check {
 
 /// Whether two structures have like members, and no offsets that differ.
 fn have_same_layout(cx: &Context<'_>, left: &Type, right: &Type) -> bool {
-    let (mut pending, mut seen) = (vec![(left.id, right.id)], FxHashSet::default());
-    while let Some(pair) = pending.pop() {
-        let (left, right) = (cx.ty(pair.0), cx.ty(pair.1));
-        if left == right || !seen.insert(pair) {
-            continue;
-        }
-        let offset = |ty: &Type, member| cx.decorations.member_value(ty.id, member, Decoration::Offset);
+    match_logically(cx, left, right, |left, right| {
+        let offset = |id, member| cx.decorations.member_value(id, member, Decoration::Offset);
         let differs = |member| offset(left, member).zip(offset(right, member)).is_some_and(|(a, b)| a != b);
-        if (left.op, right.op) != (Op::TypeStruct, Op::TypeStruct)
-            || left.count != right.count
-            || (0..left.count).any(differs)
-        {
-            return false;
-        }
-        pending.extend(cx.members(left).iter().copied().zip(cx.members(right).iter().copied()));
-    }
-    true
+        cx.op_of(left) == Op::TypeStruct && !(0..cx.ty(left).count).any(differs)
+    })
 }
 
 fn copy(at: Site<'_>) -> Check {
