@@ -14,6 +14,11 @@ cc "${flags[@]}" tests/api.c "$work/lib/libspirvkit.a" -ldl -lm -o "$work/static
 "$work/shared"
 "$work/static"
 
+# Every function that the headers declare must link.
+declared=$(cc -E -P -Iinclude include/spirvkit.h | grep -oE '\<(spv[A-Z]|spirvkit_)[A-Za-z0-9_]+\(' | tr '(' ,)
+echo "typedef void (*any)(void); any all[] = {$(sed 's/^/(any)/' <<<"$declared")}; int main(void) { return 0; }" |
+  cc "${flags[@]}" -include spirvkit.h -x c - "${libraries[@]}" -o "$work/declared"
+
 if command -v cmake >/dev/null; then
   cmake -S tests -B "$work/cmake" -DCMAKE_PREFIX_PATH="$work" --log-level=WARNING
   cmake --build "$work/cmake"

@@ -13,6 +13,7 @@ use spirvkit::run::{
 use spirvkit::spec::Op;
 
 use crate::failure::{Failure, Outcome};
+use crate::pipe::Pipe;
 use crate::source::Number;
 
 /// Work-group memory of this many bytes.
@@ -45,6 +46,9 @@ impl Held {
         }
         if let Ok(local) = given.cast::<Local>() {
             return Ok(Self::Owned(Argument::Local(local.get().0)));
+        }
+        if let Ok(pipe) = given.cast::<Pipe>() {
+            return Ok(Self::Owned(Argument::Pipe(pipe.get().0.clone())));
         }
         match (parameter.kind, image) {
             (_, Some(ty)) => Self::image(ty, given),

@@ -4,6 +4,7 @@ mod arguments;
 mod failure;
 mod inspect;
 mod kernel;
+mod pipe;
 mod source;
 mod tools;
 
@@ -15,6 +16,8 @@ mod _native {
     use crate::inspect::{Instruction, Module, enumerants, enumerations};
     #[pymodule_export]
     use crate::kernel::Kernel;
+    #[pymodule_export]
+    use crate::pipe::Pipe;
     #[pymodule_export]
     use crate::tools::{assemble, disassemble, from_llvm, link, main, optimize, reflect, to_llvm, validate};
 

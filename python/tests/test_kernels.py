@@ -1,5 +1,6 @@
 """Kernels on NumPy arrays. The first test is the pattern for testing a kernel of your own."""
 
+import multiprocessing
 import os
 import signal
 import threading
@@ -106,6 +107,32 @@ def test_an_array_is_an_image() -> None:
     assert texel.tolist() == [1, 1, 1, 1]
     with pytest.raises(spirvkit.UsageError, match="an image, not an array of float64"):
         look(np.ones((2, 2)), "nearest", texel, global_size=1)
+
+
+def test_pipes_keep_their_packets_between_calls() -> None:
+    move, source, sink = spirvkit.Kernel(KERNELS, "move"), spirvkit.Pipe(4, 3), spirvkit.Pipe(4, 3)
+    source.write(np.array([5, 6, 7], np.int32))
+    with pytest.raises(spirvkit.UsageError, match="up to 0 packets"):
+        source.write(bytes(4))
+    move(source, sink, global_size=2)
+    move(source, source, global_size=1)
+    assert np.frombuffer(sink.drain(), np.int32).tolist() == [5, 6]
+    assert np.frombuffer(source.drain(), np.int32).tolist() == [7]
+    with pytest.raises(spirvkit.UsageError, match="must be a pipe"):
+        move(np.zeros(1, np.int32), sink, global_size=1)
+
+
+def add_ones() -> float:
+    y = np.zeros(100_000, np.float32)
+    spirvkit.Kernel(KERNELS, "saxpy")(1, np.ones_like(y), y, global_size=y.size)
+    return float(y.sum())
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_process_runs_kernels_after_its_parent_has() -> None:
+    assert add_ones() == 100_000
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(add_ones).get(timeout=60) == 100_000
 
 
 SHADER = """OpCapability Shader

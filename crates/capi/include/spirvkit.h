@@ -78,6 +78,7 @@ typedef enum spirvkit_argument_kind {
   SPIRVKIT_IMAGE,   /* `data` is a spirvkit_image, and `size` is that of its texels */
   SPIRVKIT_SAMPLER, /* `data` is a string of settings, such as "unnormalized,edge,linear" */
   SPIRVKIT_QUEUE,   /* the device queue */
+  SPIRVKIT_PIPE,    /* `data` is a spirvkit_pipe, for either of its ends */
   SPV_FORCE_32_BIT_ENUM(spirvkit_argument_kind)
 } spirvkit_argument_kind;
 
@@ -89,6 +90,17 @@ typedef struct spirvkit_image {
   const char *sampler;                       /* its settings, if a shader takes the two combined */
   bool writable;
 } spirvkit_image;
+
+/* A queue with room for `capacity` packets. It keeps them between dispatches, so one kernel can feed another. */
+typedef struct spirvkit_pipe spirvkit_pipe;
+
+spv_result_t spirvkit_pipe_create(uint32_t packet_size, uint32_t capacity, spirvkit_pipe **pipe,
+                                  spv_diagnostic *diagnostic);
+void spirvkit_pipe_destroy(spirvkit_pipe *pipe);
+/* Adds `size` bytes of packets: all of them, or none if they do not fit. */
+spv_result_t spirvkit_pipe_write(spirvkit_pipe *pipe, const void *packets, size_t size, spv_diagnostic *diagnostic);
+/* Takes out every packet that can be read. Go by the result's length. */
+spv_result_t spirvkit_pipe_drain(spirvkit_pipe *pipe, spv_text *packets, spv_diagnostic *diagnostic);
 
 /* Memory is used in place. Two buffers may be the very same memory; else only what is read-only may overlap. */
 typedef struct spirvkit_argument {

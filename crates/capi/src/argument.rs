@@ -3,7 +3,7 @@
 use std::ffi::c_char;
 use std::slice;
 
-use spirvkit::run::{Argument, HostMemory, ImageLayout};
+use spirvkit::run::{Argument, HostMemory, ImageLayout, Pipe};
 
 use crate::boundary::{self, Failure, Outcome, Status};
 
@@ -49,6 +49,7 @@ impl Given {
     const IMAGE: u32 = 5;
     const SAMPLER: u32 = 6;
     const QUEUE: u32 = 7;
+    const PIPE: u32 = 8;
 
     /// # Safety
     /// The data is null or is what the kind says.
@@ -87,6 +88,9 @@ impl Given {
                 Argument::Sampler(unsafe { boundary::parsed(self.data.cast()) }?.unwrap_or_default())
             }
             (Self::QUEUE, _) => Argument::Queue,
+            (Self::PIPE, _) => {
+                unsafe { self.data.cast::<Pipe>().as_ref() }.cloned().map_or(Argument::Null, Argument::Pipe)
+            }
             (kind, _) => {
                 return Err(Failure::new(Status::INVALID_VALUE, format!("{kind} is not a kind of argument")));
             }

@@ -96,6 +96,18 @@ pub fn operand_type(kind: K) -> u32 {
     }
 }
 
+/// Whether a parsed operand can have this type: it is none of the optional or variable ones.
+#[unsafe(no_mangle)]
+extern "C" fn spvOperandIsConcrete(operand_type: u32) -> bool {
+    matches!(operand_type, 1..=41 | 56..=75 | 77 | 79..=86 | 88..=91 | 93..=103 | 107)
+}
+
+/// The ABI counts `RayFlags` and the flags of the non-semantic sets as plain values.
+#[unsafe(no_mangle)]
+extern "C" fn spvOperandIsConcreteMask(operand_type: u32) -> bool {
+    matches!(operand_type, 35..=41 | 56 | 61 | 77 | 86 | 89..=91 | 103)
+}
+
 /// `spv_ext_inst_type_t`
 pub fn extended_set(context: Context) -> u32 {
     match context {

@@ -73,6 +73,8 @@ static void test_names(void) {
   CHECK(!strcmp(spvTargetEnvDescription(SPV_ENV_VULKAN_1_4), "SPIR-V 1.6 (under Vulkan 1.4 semantics)"));
   CHECK(!strcmp(spvOpcodeString(128), "IAdd") && !strcmp(spvOpcodeString(9), "unknown"));
   CHECK(strstr(spvSoftwareVersionDetailsString(), spvSoftwareVersionString()));
+  CHECK(spvOperandIsConcrete(SPV_OPERAND_TYPE_ID) && !spvOperandIsConcrete(SPV_OPERAND_TYPE_OPTIONAL_ID));
+  CHECK(spvOperandIsConcreteMask(SPV_OPERAND_TYPE_IMAGE) && !spvOperandIsConcreteMask(SPV_OPERAND_TYPE_ID));
   CHECK(!spvContextCreate(SPV_ENV_WEBGPU_0) && !spvContextCreate(SPV_ENV_MAX));
 }
 
@@ -235,6 +237,40 @@ static void test_images(void) {
   spvBinaryDestroy(module);
 }
 
+static void test_pipes(void) {
+  spv_binary module = assemble(
+      "OpCapability Pipes\nOpCapability GenericPointer\n" PREAMBLE "OpEntryPoint Kernel %main \"move\"\n"
+      "%void = OpTypeVoid\n%int = OpTypeInt 32 0\n%four = OpConstant %int 4\n"
+      "%own_t = OpTypePointer Function %int\n%any_t = OpTypePointer Generic %int\n"
+      "%from_t = OpTypePipe ReadOnly\n%to_t = OpTypePipe WriteOnly\n"
+      "%kernel = OpTypeFunction %void %from_t %to_t\n%main = OpFunction %void None %kernel\n"
+      "%from = OpFunctionParameter %from_t\n%to = OpFunctionParameter %to_t\n%start = OpLabel\n"
+      "%own = OpVariable %own_t Function\n%packet = OpPtrCastToGeneric %any_t %own\n"
+      "%read = OpReadPipe %int %from %packet %four %four\n%written = OpWritePipe %int %to %packet %four %four\n"
+      "OpReturn\nOpFunctionEnd\n");
+  uint32_t packets[] = {5, 6, 7};
+  spirvkit_pipe *from, *to;
+  FAILS(spirvkit_pipe_create(4, 0, &from, &diagnostic), SPV_ERROR_INVALID_VALUE, "0 packets");
+  OK(spirvkit_pipe_create(4, 3, &from, NULL));
+  OK(spirvkit_pipe_create(4, 3, &to, NULL));
+  OK(spirvkit_pipe_write(from, packets, sizeof packets, NULL));
+  FAILS(spirvkit_pipe_write(from, packets, 4, &diagnostic), SPV_ERROR_INVALID_VALUE, "up to 0 packets");
+
+  spirvkit_argument arguments[] = {{SPIRVKIT_PIPE, from, 0}, {SPIRVKIT_PIPE, to, 0}};
+  spirvkit_grid grid = {.dimensions = 1, .global = {2}};
+  spirvkit_kernel *kernel;
+  spv_text moved;
+  OK(spirvkit_kernel_create(WORDS(module), NULL, &kernel, NULL));
+  OK(spirvkit_kernel_dispatch(kernel, &grid, arguments, 2, NULL, NULL));
+  OK(spirvkit_pipe_drain(to, &moved, NULL));
+  CHECK(moved->length == 8 && !memcmp(moved->str, packets, 8));
+  spvTextDestroy(moved);
+  spirvkit_pipe_destroy(from);
+  spirvkit_pipe_destroy(to);
+  spirvkit_kernel_destroy(kernel);
+  spvBinaryDestroy(module);
+}
+
 static void test_reflection_and_llvm(spv_binary module) {
   spirvkit_to_llvm_options options = {.constants = &BIAS, .constant_count = 1, .text = true};
   spv_text text;
@@ -281,6 +317,7 @@ int main(void) {
   test_optimizer(module);
   test_running(module);
   test_images();
+  test_pipes();
   test_reflection_and_llvm(module);
   test_threads();
   spvBinaryDestroy(module);

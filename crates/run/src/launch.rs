@@ -1,6 +1,6 @@
 //! One dispatch: its memory, and the threads that share its batches.
 
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -9,6 +9,7 @@ use spirvkit_core::limits::MAX_LOCAL_BYTES;
 use spirvkit_eval::Scalar;
 
 use crate::children::Child;
+use crate::clock;
 use crate::finding::{Entry, Log, Rule};
 use crate::grid::Grid;
 use crate::lower::Slot;
@@ -23,6 +24,13 @@ use crate::{Argument, Dispatch, Error, Finding, ParameterKind, Related, Report, 
 const TURN: Duration = Duration::from_micros(100);
 /// How often a caller with no work left asks whether to interrupt the other threads.
 const INTERRUPT_PERIOD: Duration = Duration::from_millis(10);
+
+/// How many threads there are to use. A process that was forked has none of the pool that its parent started.
+fn pool_size() -> u64 {
+    static OWNER: OnceLock<u32> = OnceLock::new();
+    let is_forked = cfg!(unix) && *OWNER.get_or_init(std::process::id) != std::process::id();
+    if is_forked { 1 } else { rayon::current_num_threads() as u64 }
+}
 
 /// What all threads of a dispatch share.
 pub(crate) struct Launch<'a> {
@@ -58,6 +66,9 @@ impl<'a> Launch<'a> {
         dispatch: &Dispatch<'a>,
         arguments: &'a mut [Argument<'_>],
     ) -> Result<Self> {
+        if dispatch.timeout.is_some() && !clock::EXISTS {
+            return Err(Error::Usage("a timeout needs a clock, which this target lacks".into()));
+        }
         let map = |region: &'a crate::region::Region| {
             let bytes = Bytes::read_only(region.contents.as_deref().unwrap_or_default());
             Mapped { space: region.space, base: region.base, size: region.size, bytes }
@@ -227,10 +238,10 @@ impl<'a> Launch<'a> {
         } else {
             self.grid.batch_count().min(dispatch.threads.map_or(u64::MAX, |threads| threads as u64))
         };
-        if most <= 1 {
+        let threads = if most <= 1 { 1 } else { most.min(pool_size()) };
+        if threads == 1 {
             return self.work(1, dispatch.progress);
         }
-        let threads = most.min(rayon::current_num_threads() as u64);
         let mut others: Vec<_> = (1..threads).map(|_| Log::default()).collect();
         let own = rayon::in_place_scope(|scope| {
             let (busy, ended) = mpsc::channel::<()>();
@@ -257,7 +268,7 @@ impl<'a> Launch<'a> {
         let mut machine = Machine::new(self, &mut local);
         let (count, mut turn) = (self.grid.batch_count(), 1);
         while !self.is_stopped.load(Relaxed) {
-            let (first, started) = (self.next_batch.fetch_add(turn, Relaxed), Instant::now());
+            let (first, started) = (self.next_batch.fetch_add(turn, Relaxed), clock::now());
             if first >= count {
                 break;
             }
@@ -267,7 +278,7 @@ impl<'a> Launch<'a> {
                 .for_each(|batch| machine.run_batch(batch));
             progress.inspect(|progress| progress(first as f64 / count as f64));
             // Turns shrink towards the end, so that the threads finish together.
-            turn = if started.elapsed() < TURN { turn * 2 } else { turn }
+            turn = if clock::elapsed(started) < TURN { turn * 2 } else { turn }
                 .min((count - first) / (4 * threads))
                 .max(1);
         }

@@ -7,6 +7,7 @@
 mod argument;
 mod check;
 mod children;
+mod clock;
 mod code;
 mod family;
 mod files;

@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
+use crate::clock::{self, elapsed};
 use spirvkit_core::limits::{MAX_DEVICE_EVENTS, MAX_QUEUED_COMMANDS};
 
 /// OpenCL C's codes for why a command was not enqueued.
@@ -178,7 +179,7 @@ impl<Work> Queue<Work> {
     pub fn start_next(&mut self) -> Option<Work> {
         while let Some(event) = self.ready.pop_front() {
             let node = self.nodes.get_mut(&event)?;
-            node.started = Some(Instant::now());
+            node.started = clock::now();
             if let Some(work) = node.work.take().filter(|_| !node.has_failed) {
                 self.running = Some(event);
                 return Some(work);
@@ -228,10 +229,6 @@ impl<Work> Queue<Work> {
         node.awaited -= 1;
         self.ready.extend((node.awaited == 0).then_some(event));
     }
-}
-
-fn elapsed(since: Option<Instant>) -> Duration {
-    since.map(|start| start.elapsed()).unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -16,6 +16,7 @@ extern "C" {
 #endif
 
 #define SPV_BIT(shift) (1 << (shift))
+#define SPV_FORCE_16_BIT_ENUM(name) SPV_FORCE_16BIT_##name = 0x7fff
 #define SPV_FORCE_32_BIT_ENUM(name) SPV_FORCE_32BIT_##name = 0x7fffffff
 
 /* ---- Results ---- */
@@ -236,6 +237,10 @@ typedef enum spv_operand_type_t {
   SPV_FORCE_32_BIT_ENUM(spv_operand_type_t)
 } spv_operand_type_t;
 
+/* Whether a parsed operand can have this type, and whether it is then a mask. */
+bool spvOperandIsConcrete(spv_operand_type_t type);
+bool spvOperandIsConcreteMask(spv_operand_type_t type);
+
 typedef enum spv_ext_inst_type_t {
   SPV_EXT_INST_TYPE_NONE, SPV_EXT_INST_TYPE_GLSL_STD_450, SPV_EXT_INST_TYPE_OPENCL_STD,
   SPV_EXT_INST_TYPE_SPV_AMD_SHADER_EXPLICIT_VERTEX_PARAMETER, SPV_EXT_INST_TYPE_SPV_AMD_SHADER_TRINARY_MINMAX,
@@ -337,6 +342,29 @@ bool spvOptimizerRegisterPassesFromFlagsWhilePreservingTheInterface(spv_optimize
 /* Gives SPV_ERROR_INTERNAL for a module that is invalid or cannot be optimised. `options` may be null. */
 spv_result_t spvOptimizerRun(spv_optimizer_t *optimizer, const uint32_t *words, size_t word_count,
                              spv_binary *optimized, const spv_optimizer_options options);
+
+/* ---- Options that only the C++ reducer and fuzzer read. They link, and have no effect. ---- */
+
+typedef struct spv_reducer_options_t spv_reducer_options_t, *spv_reducer_options;
+typedef const spv_reducer_options_t *spv_const_reducer_options;
+
+spv_reducer_options spvReducerOptionsCreate(void);
+void spvReducerOptionsDestroy(spv_reducer_options options);
+void spvReducerOptionsSetStepLimit(spv_reducer_options options, uint32_t limit);
+void spvReducerOptionsSetFailOnValidationError(spv_reducer_options options, bool value);
+void spvReducerOptionsSetTargetFunction(spv_reducer_options options, uint32_t id);
+
+typedef struct spv_fuzzer_options_t spv_fuzzer_options_t, *spv_fuzzer_options;
+typedef const spv_fuzzer_options_t *spv_const_fuzzer_options;
+
+spv_fuzzer_options spvFuzzerOptionsCreate(void);
+void spvFuzzerOptionsDestroy(spv_fuzzer_options options);
+void spvFuzzerOptionsEnableReplayValidation(spv_fuzzer_options options);
+void spvFuzzerOptionsSetRandomSeed(spv_fuzzer_options options, uint32_t seed);
+void spvFuzzerOptionsSetReplayRange(spv_fuzzer_options options, int32_t range);
+void spvFuzzerOptionsSetShrinkerStepLimit(spv_fuzzer_options options, uint32_t limit);
+void spvFuzzerOptionsEnableFuzzerPassValidation(spv_fuzzer_options options);
+void spvFuzzerOptionsEnableAllPasses(spv_fuzzer_options options);
 
 #ifdef __cplusplus
 }

@@ -27,6 +27,7 @@ pub(super) fn lower(cx: &mut Lowering<'_>, inst: Instruction<'_>) -> Result<Opti
         Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => {
             integer_dot(cx, inst)?
         }
+        Op::ReadClockKHR if !crate::clock::EXISTS => return Err(cx.unsupported(inst)),
         Op::ReadClockKHR => {
             static START: std::sync::LazyLock<std::time::Instant> =
                 std::sync::LazyLock::new(std::time::Instant::now);
