@@ -13,7 +13,7 @@ use spirvkit::{Environment, Module};
 
 use crate::failure::{Failure, Outcome};
 
-/// A binary, assembly text, or a file of either.
+/// A binary, text that is assembly or a hex dump, or a file of any of them.
 pub enum Source {
     Binary(PyBackedBytes),
     Text(PyBackedStr),
@@ -51,6 +51,9 @@ impl Source {
     pub fn read(&self, environment: Option<Environment>) -> Outcome<(Module<'_>, Option<SourceMap>)> {
         if matches!(self, Self::Binary(_)) || Module::is_binary(self.bytes()) {
             return Ok((Module::from_bytes(self.bytes())?, None));
+        }
+        if let Some(dump) = text::read_hex_dump(self.bytes()) {
+            return Ok((Module::from_words(dump.map_err(Failure::Text)?)?, None));
         }
         let options = AssembleOptions { environment, ..AssembleOptions::default() };
         let (module, map) = text::assemble_with_map(self.bytes(), &options).map_err(Failure::Text)?;

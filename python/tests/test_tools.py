@@ -109,3 +109,12 @@ def test_the_program_and_its_links(tmp_path: Path) -> None:
     assert assembled.stdout == spirvkit.assemble(KERNELS)
     refused = subprocess.run([sys.executable, "-m", "spirvkit", "val", "-"], input=b"OpNop", check=False)
     assert refused.returncode == 1
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_is_read_as_editors_save_it(tmp_path: Path, encoding: str) -> None:
+    text, saved = "OpCapability Shader\nOpMemoryModel\tLogical GLSL450", tmp_path / "saved"
+    binary = spirvkit.assemble(text)
+    for contents in text, binary.hex("\n", 4):
+        saved.write_text(contents, encoding, newline="\r\n")
+        assert bytes(spirvkit.Module(saved)) == binary

@@ -1,8 +1,8 @@
 //! One dispatch: its memory, and the threads that share its batches.
 
-use std::sync::{Mutex, OnceLock};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use spirvkit_core::limits::MAX_LOCAL_BYTES;

@@ -4,6 +4,8 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 
+use crate::cli::files::is_standard_stream;
+
 pub type Outcome<T = ()> = Result<T, Failure>;
 
 #[derive(Debug)]
@@ -14,7 +16,7 @@ pub enum Failure {
     Reported,
     /// Wrong usage, or I/O failed: exit 2.
     Usage(String),
-    /// The arguments could not be parsed: exit 2. Asking for help or the version also ends here.
+    /// The arguments could not be parsed: exit 2.
     Arguments(clap::Error),
     /// Whoever read the output has seen enough: exit 0, quietly.
     ClosedPipe,
@@ -27,10 +29,27 @@ impl Failure {
 
     /// `action` is what could not be done: "read" or "write".
     pub fn io(action: &str, path: &Path, error: io::Error) -> Self {
+        let name = match (is_standard_stream(path), action) {
+            (true, "read") => "standard input".into(),
+            (true, "write") => "standard output".into(),
+            _ => shown(path),
+        };
         match error.kind() {
             io::ErrorKind::BrokenPipe => Self::ClosedPipe,
-            _ => Self::Usage(format!("cannot {action} {}: {error}", shown(path))),
+            _ => Self::Usage(format!("cannot {action} {name}: {error}")),
         }
+    }
+
+    /// Help and the version are results, so they are printed here, and that can fail.
+    pub fn arguments(error: clap::Error) -> Outcome {
+        if error.use_stderr() {
+            return Err(Self::Arguments(error));
+        }
+        error.print().map_err(|error| Self::io("write", "-".as_ref(), error))
+    }
+
+    pub fn unless_closed_pipe(self) -> Outcome {
+        if let Self::ClosedPipe = self { Ok(()) } else { Err(self) }
     }
 
     pub fn report(&self) {
@@ -39,10 +58,6 @@ impl Failure {
             Self::Arguments(error) => drop(error.print()),
             Self::Reported | Self::ClosedPipe => {}
         }
-    }
-
-    pub fn is_success(&self) -> bool {
-        matches!(self, Self::ClosedPipe) || matches!(self, Self::Arguments(error) if !error.use_stderr())
     }
 
     pub fn is_invalid_input(&self) -> bool {

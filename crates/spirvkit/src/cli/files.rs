@@ -1,13 +1,14 @@
 //! Reading and writing files, where `-` is standard input or output.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read, Write};
 use std::ops::Deref;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use memmap2::MmapMut;
 
 use crate::cli::failure::{Failure, Outcome};
+use crate::cli::output::write_file;
 
 pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
@@ -78,6 +79,12 @@ pub fn write(path: &Path, bytes: &[u8]) -> Outcome {
     write_with(path, |output| output.write_all(bytes))
 }
 
+/// Prints a report. A closed pipe is no failure here, so the command still ends with its verdict.
+#[cfg(feature = "val")]
+pub fn print_report(bytes: &[u8]) -> Outcome {
+    write("-".as_ref(), bytes).or_else(Failure::unless_closed_pipe)
+}
+
 /// Lets `produce` write to `path`, unbuffered. A regular file is replaced only once all went well.
 pub fn write_with(path: &Path, produce: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>) -> Outcome {
     let written = if is_standard_stream(path) {
@@ -97,63 +104,4 @@ fn standard_output() -> io::Result<File> {
 #[cfg(not(unix))]
 fn standard_output() -> io::Result<io::Stdout> {
     Ok(io::stdout())
-}
-
-fn write_file(
-    path: &Path,
-    produce: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>,
-) -> io::Result<()> {
-    let existing = fs::metadata(path).ok();
-    let Some(target) = link_target(path).filter(|_| existing.as_ref().is_none_or(fs::Metadata::is_file))
-    else {
-        return produce(&mut File::options().append(true).open(path)?);
-    };
-    if existing.is_some() {
-        // Renaming would get past a file's write protection.
-        File::options().write(true).open(path)?;
-    }
-    let folder = target.parent().unwrap_or(Path::new("."));
-    let draft = tempfile::Builder::new().prefix(".spirvkit").make_in(folder, |path| File::create_new(path));
-    let mut draft = match (draft, &existing) {
-        (Ok(draft), None) => draft,
-        (Ok(draft), Some(metadata)) if !has_other_names(metadata) => {
-            draft.as_file().set_permissions(metadata.permissions())?;
-            draft
-        }
-        // A file with hard links, or in a folder that is closed to us, can only be written over.
-        (_, Some(_)) => {
-            let mut bytes = Vec::new();
-            return produce(&mut bytes).and_then(|()| fs::write(path, bytes));
-        }
-        (Err(error), None) => return Err(error.kind().into()),
-    };
-    produce(draft.as_file_mut())?;
-    draft.persist(target).map(drop).map_err(|failure| failure.error)
-}
-
-/// Where a chain of symbolic links ends, even if nothing is there yet. There is no such place for a
-/// loop, or for a name of an open descriptor such as `/dev/stdout`.
-fn link_target(path: &Path) -> Option<PathBuf> {
-    const MOST_LINKS: usize = 40;
-    let mut path = path.to_owned();
-    for _ in 0..MOST_LINKS {
-        if path.starts_with("/dev/fd") || path.starts_with("/proc") {
-            return None;
-        }
-        match fs::read_link(&path) {
-            Ok(next) => path.set_file_name(next),
-            Err(_) => return Some(path),
-        }
-    }
-    None
-}
-
-#[cfg(unix)]
-fn has_other_names(metadata: &fs::Metadata) -> bool {
-    std::os::unix::fs::MetadataExt::nlink(metadata) > 1
-}
-
-#[cfg(not(unix))]
-fn has_other_names(_: &fs::Metadata) -> bool {
-    false
 }

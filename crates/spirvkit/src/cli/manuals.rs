@@ -15,7 +15,12 @@ pub fn completions(shell: Shell, mut program: Command) -> Outcome {
 }
 
 pub fn man_pages(folder: &Path, program: Command) -> Outcome {
-    std::fs::create_dir_all(folder)
-        .and_then(|()| clap_mangen::generate_to(program, folder))
-        .map_err(|error| Failure::io("write", folder, error))
+    std::fs::create_dir_all(folder).map_err(|error| Failure::io("make", folder, error))?;
+    let mut program = program.disable_help_subcommand(true);
+    program.build();
+    for command in program.get_subcommands().chain([&program]) {
+        let page = clap_mangen::Man::new(command.clone());
+        files::write_with(&folder.join(page.get_filename()), |output| page.render(output))?;
+    }
+    Ok(())
 }

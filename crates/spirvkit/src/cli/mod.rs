@@ -19,6 +19,7 @@ mod link;
 mod manuals;
 #[cfg(feature = "opt")]
 mod optimize;
+mod output;
 #[cfg(feature = "run")]
 mod run;
 mod shims;
@@ -136,13 +137,11 @@ pub fn main(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
             files::write("-".as_ref(), version.as_bytes())
         }
         _ => Program::try_parse_from(arguments)
-            .map_err(Failure::Arguments)
-            .and_then(|program| program.command.run(&called)),
+            .map_or_else(Failure::arguments, |program| program.command.run(&called)),
     };
-    let Err(failure) = outcome else { return 0 };
+    let Err(failure) = outcome.or_else(Failure::unless_closed_pipe) else { return 0 };
     failure.report();
     match (failure.is_invalid_input(), drop_in) {
-        _ if failure.is_success() => 0,
         (true, Some(drop_in)) => drop_in.invalid_status,
         (false, None) => 2,
         _ => 1,

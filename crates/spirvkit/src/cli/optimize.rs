@@ -94,7 +94,7 @@ fn explain(error: clap::Error) -> Outcome {
                 printable(&flag.to_string())
             )))
         }
-        _ => Err(Failure::Arguments(error)),
+        _ => Failure::arguments(error),
     }
 }
 

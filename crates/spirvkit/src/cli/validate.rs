@@ -86,7 +86,7 @@ impl Arguments {
                 "valid": problems.is_empty(), "files": paths.len(), "invalid_files": invalid,
                 "truncated": truncated, "diagnostics": diagnostics,
             });
-            files::write("-".as_ref(), format!("{report:#}\n").as_bytes())?;
+            files::print_report(format!("{report:#}\n").as_bytes())?;
         } else if paths.len() > 1 && unreadable == 0 {
             tell(&summary);
         }
@@ -140,16 +140,19 @@ impl Arguments {
 
     fn check(&self, path: &Path, options: &Options) -> Result<(), Problem> {
         let input = Input::read(path).map_err(Problem::Unreadable)?;
-        if input.is_text() {
-            let assembly = AssembleOptions { environment: self.target_env, ..AssembleOptions::default() };
-            let (module, map) = text::assemble_with_map(&input.bytes, &assembly).map_err(Problem::Text)?;
-            val::validate_assembled(&module, Some(&map), options).map_err(Problem::Rules)?;
-            #[cfg(feature = "opt")]
-            self.check_specialized(path, module, options)?;
-            return Ok(());
-        }
-        let module = Module::from_bytes(&input.bytes).map_err(Problem::Binary)?;
-        val::validate(&module, options).map_err(Problem::Rules)?;
+        let (module, map) = match input.is_text().then(|| text::read_hex_dump(&input.bytes)) {
+            None => (Module::from_bytes(&input.bytes).map_err(Problem::Binary)?, None),
+            Some(Some(dump)) => {
+                (Module::from_words(dump.map_err(Problem::Text)?).map_err(Problem::Binary)?, None)
+            }
+            Some(None) => {
+                let assembly = AssembleOptions { environment: self.target_env, ..AssembleOptions::default() };
+                let (module, map) =
+                    text::assemble_with_map(&input.bytes, &assembly).map_err(Problem::Text)?;
+                (module, Some(map))
+            }
+        };
+        val::validate_assembled(&module, map.as_ref(), options).map_err(Problem::Rules)?;
         #[cfg(feature = "opt")]
         self.check_specialized(path, module, options)?;
         Ok(())

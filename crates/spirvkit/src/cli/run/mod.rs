@@ -148,12 +148,12 @@ impl Arguments {
         };
         for (save, index) in self.save.iter().zip(saves).filter(|_| report.findings.is_empty()) {
             let path = save.value.as_ref();
-            files::write(path, &data[index].to_file(path)?)?;
+            files::write(path, &data[index].to_file(path)?).or_else(Failure::unless_closed_pipe)?;
         }
         match self.format {
             Format::Text => run.tell(self.save.is_empty(), self.repeat.is_some())?,
             Format::Json => {
-                files::write("-".as_ref(), format!("{:#}\n", run.json(self.repeat.is_some())).as_bytes())?
+                files::print_report(format!("{:#}\n", run.json(self.repeat.is_some())).as_bytes())?
             }
         }
         if report.findings.is_empty() { Ok(()) } else { Err(Failure::Reported) }

@@ -76,7 +76,7 @@ impl Run<'_> {
                 format!("{name}: {}[{count}] = {}\n", buffer.element, short(buffer).join(", ")).bytes(),
             );
         }
-        files::write("-".as_ref(), &output)
+        files::print_report(&output)
     }
 
     fn text(&self, printer: &Printer<'_>, finding: &Finding) -> String {

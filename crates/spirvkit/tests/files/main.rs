@@ -1,5 +1,8 @@
 //! What every command promises about its files and its exit status, and cases that need exact bytes.
 
+#[cfg(all(target_os = "linux", feature = "llvm", feature = "opt", feature = "reflect", feature = "run"))]
+mod every_command;
+
 use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
