@@ -52,7 +52,10 @@ impl Access {
         };
         match (bit, self) {
             (Mask::Bias, _) => self == Self::ImplicitLod || gathers_levels(),
-            (Mask::Lod, Self::Read | Self::Write) => cx.has(Capability::ImageReadWriteLodAMD),
+            // OpenCL's environment allows it for `cl_khr_mipmap_image`, which spirv-val does not know.
+            (Mask::Lod, Self::Read | Self::Write) => {
+                cx.has(Capability::ImageReadWriteLodAMD) || cx.has(Capability::Kernel) && !cx.options.compat
+            }
             (Mask::Lod, _) => matches!(self, Self::ExplicitLod | Self::Fetch) || gathers_levels(),
             (Mask::Grad, _) => self == Self::ExplicitLod,
             (Mask::ConstOffsets, _) => self == Self::Gather,
