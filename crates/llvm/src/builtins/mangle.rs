@@ -32,6 +32,10 @@ const SCALARS: [(Scalar, &str, &str, u32); 18] = [
     (Scalar::Half, "DF16_", "half", 16),
 ];
 
+const BLOCK: &str = "U13block_pointerFvvE";
+/// The function type within a block, which takes up a substitution.
+static BLOCK_FUNCTION: Parameter = Parameter::Named(String::new());
+
 impl Scalar {
     /// The name in OpenCL C.
     pub fn name(self) -> &'static str {
@@ -85,6 +89,8 @@ pub enum Parameter {
     Named(String),
     /// `...`
     Ellipsis,
+    /// A block that takes and gives nothing, which stands for the kernel of an enqueue.
+    Block,
 }
 
 impl Parameter {
@@ -113,7 +119,7 @@ impl Parameter {
         match self {
             Self::Scalar(scalar) | Self::Vector(scalar, _) => Some(*scalar),
             Self::Pointer(base) | Self::Qualified { base, .. } | Self::Atomic(base) => base.scalar(),
-            Self::Named(_) | Self::Ellipsis => None,
+            Self::Named(_) | Self::Ellipsis | Self::Block => None,
         }
     }
 }
@@ -140,6 +146,10 @@ fn write_parameter<'p>(parameter: &'p Parameter, symbol: &mut String, seen: &mut
         Parameter::Ellipsis => return symbol.push('z'),
         Parameter::Vector(scalar, length) => (format!("Dv{length}_{}", SCALARS[*scalar as usize].1), None),
         Parameter::Named(name) => (format!("{}{name}", name.len()), None),
+        Parameter::Block => {
+            seen.push(&BLOCK_FUNCTION);
+            (BLOCK.to_owned(), None)
+        }
         Parameter::Pointer(base) => ("P".to_owned(), Some(base)),
         Parameter::Atomic(base) => ("U7_Atomic".to_owned(), Some(base)),
         Parameter::Qualified { base, address_space, constant, volatile } => {
@@ -260,6 +270,9 @@ impl<'a> Parser<'a> {
             self.position().and_then(|position| self.arguments.get(position).cloned())?
         } else if self.eat("N") {
             return self.nested_name();
+        } else if self.eat(BLOCK) {
+            self.seen.push(BLOCK_FUNCTION.clone());
+            Parameter::Block
         } else if self.eat("U7_Atomic") {
             Parameter::Atomic(Box::new(self.parameter()?))
         } else if self.rest.starts_with(['U', 'r', 'V', 'K']) {
@@ -286,6 +299,7 @@ mod tests {
             "_Z5clampDv4_fS_S_",
             "_Z6remquoDv2_dS_PU3AS1Dv2_i",
             "_Z10ndrange_2DPKmS0_",
+            "_Z1fU13block_pointerFvvEPlS1_",
             "_Z11read_imagef20ocl_image2d_array_ro11ocl_samplerDv4_f",
             "_Z14enqueue_marker9ocl_queuejPU3AS4K12ocl_clkeventPU3AS4S0_",
             "_Z39atomic_compare_exchange_strong_explicitPU3AS4VU7_AtomiciPU3AS4ii12memory_orderS4_",

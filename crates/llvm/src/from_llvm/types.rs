@@ -115,7 +115,9 @@ impl<'a> TypeMap<'a> {
     /// The type that a mangled name describes, unless it is `void` or a structure.
     pub fn described(&self, parameter: &Parameter) -> Option<Ty> {
         Some(match parameter {
-            Parameter::Scalar(Scalar::Void | Scalar::BFloat) | Parameter::Ellipsis => return None,
+            Parameter::Scalar(Scalar::Void | Scalar::BFloat) | Parameter::Ellipsis | Parameter::Block => {
+                return None;
+            }
             Parameter::Scalar(scalar) => self.e.scalar_type(*scalar),
             Parameter::Vector(scalar, length @ 1..=16) => {
                 self.e.ty(Kind::Vector(self.described(&Parameter::Scalar(*scalar))?, *length))

@@ -8,7 +8,7 @@ use spirvkit_core::spec::{self, Category, OperandKind};
 use spirvkit_core::{Id, Instruction};
 
 use super::emit::{Val, mistyped};
-use super::enqueue::invoked;
+use super::enqueue::{RANGE, invoked, range_word};
 use super::symbols::{CONVERGENT, NO_MEMORY, NO_UNWIND};
 use super::types::GLOBAL;
 use super::{Meaning, Result, Stop, Translator, refused};
@@ -110,6 +110,9 @@ impl Translator<'_> {
                 }
                 _ if invoked(instruction) == Some(operand.id()) => {
                     Argument::new(self.kernel_address(operand.id())?)
+                }
+                _ if range_word(instruction.op()) == Some(operand.at) => {
+                    Argument { named: Some(RANGE), ..self.argument(operand.id())? }
                 }
                 _ => self.argument(operand.id())?,
             };
@@ -216,6 +219,12 @@ impl Translator<'_> {
 
     fn parameter(&self, argument: &Argument, is_spirv: bool) -> Option<Parameter> {
         let ty = argument.val.ty;
+        if let Value::Function(_) = argument.val.value {
+            return Some(Parameter::Block);
+        }
+        if argument.named == Some(RANGE) {
+            return Some(Parameter::Named(RANGE.to_owned()));
+        }
         if let Some(name) = argument.named.map(|name| Parameter::Named(name.to_owned())) {
             return Some(if self.is_pointer(ty) { name.pointer(GLOBAL, false, false) } else { name });
         }

@@ -23,6 +23,18 @@ fn invoke_word(op: Op) -> Option<usize> {
     }
 }
 
+/// What a mangled name calls a range, though it is passed by its address.
+pub(super) const RANGE: &str = "ndrange_t";
+
+/// The word that holds the range.
+pub(super) fn range_word(op: Op) -> Option<usize> {
+    match op {
+        Op::EnqueueKernel => Some(5),
+        Op::GetKernelNDrangeSubGroupCount | Op::GetKernelNDrangeMaxSubGroupSize => Some(3),
+        _ => None,
+    }
+}
+
 /// The function that `instruction` enqueues or asks about.
 #[inline]
 pub(super) fn invoked(instruction: Instruction<'_>) -> Option<Id> {
