@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 use spirvkit_core::Module;
-use spirvkit_core::spec::{Capability, Op, Version};
+use spirvkit_core::spec::{Capability, LoopControl, Op, Version};
 use spirvkit_llvm::{FromLlvmError, FromLlvmOptions, from_llvm};
 
 fn folder() -> PathBuf {
@@ -153,6 +153,16 @@ fn debug_information_comes_through() {
 }
 
 #[test]
+fn unrolling_hints_come_through() {
+    let hints =
+        |name| operands(&translate(name), Op::LoopMerge, 3).into_iter().map(LoopControl).collect::<Vec<_>>();
+    let (wanted, barred) = (LoopControl::Unroll, LoopControl::DontUnroll);
+    assert_eq!(hints("loop-shapes"), [wanted, barred]);
+    assert_eq!(hints("loops.typed"), [wanted, barred, barred, barred]);
+    assert_eq!(hints("groups.typed"), []);
+}
+
+#[test]
 fn spirv_calls_become_instructions() {
     let parts = [
         "SpecId 7",
@@ -187,6 +197,8 @@ fn what_cannot_be_translated_is_named() {
         ("refused-assembly", "+all", ["`spin`", "inline assembly"]),
         ("refused-intrinsic", "+all", ["`now`", "llvm.readcyclecounter"]),
         ("refused-sampling", "+all", ["`k`", "OpImageSampleImplicitLod"]),
+        ("refused-built-in", "+all", ["`larger`", "`fmax` would break"]),
+        ("refused-decoration", "+all", ["%table", "Block"]),
         ("spirv-calls", "-all", ["CooperativeMatrix", "SPV_KHR_cooperative_matrix"]),
     ] {
         let message = refusal(&bitcode(name), &options(extensions));
@@ -225,14 +237,17 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn damage_gives_an_error_or_a_module(name in prop::sample::select(names()), flips: [(Index, u8); 2]) {
+    fn damage_gives_an_error_or_a_valid_module(name in prop::sample::select(names()), flips: [(Index, u8); 2]) {
         let mut bytes = bitcode(&name);
         for (place, bit) in flips {
             let place = place.index(bytes.len());
             bytes[place] ^= 1 << (bit % 8);
         }
         match from_llvm(&bytes, &FromLlvmOptions::default()) {
-            Ok(translation) => prop_assert!(Module::from_words(translation.words).is_ok()),
+            Ok(translation) => {
+                let module = Module::from_words(translation.words).unwrap();
+                prop_assert!(spirvkit_val::validate(&module, &Default::default()).is_ok());
+            }
             Err(error) => prop_assert!(!error.to_string().contains('\n')),
         }
     }

@@ -57,6 +57,22 @@ fn memory_intrinsics_and_atomics() {
     assert_eq!(words, [0, 1, 3, 3, 0x0808_0808, 8, 2f32.to_bits(), u32::MAX, 80, 90]);
 }
 
+#[test]
+fn loops_with_hints_keep_their_meaning() {
+    for name in ["loops.typed", "loops.debug"] {
+        for (stop, sum) in [(99, 28), (2, 3)] {
+            let mut words = [0, 0, 0, 1, stop, 10u32];
+            run(&mut fixture(name), 1, &mut [Argument::buffer(&mut words), Argument::value(5)]);
+            assert_eq!(words, [sum, 21, 4, 17, stop, 12], "{name}");
+        }
+    }
+    for (bound, expected) in [(3, [3, 0]), (6, [6, 0]), (7, [9, 0]), (20, [24, 9]), (55, [60, 0x0909])] {
+        let mut words = [0u32; 2];
+        run(&mut fixture("loop-shapes"), 1, &mut [Argument::buffer(&mut words), Argument::value(bound)]);
+        assert_eq!(words, expected, "{bound}");
+    }
+}
+
 /// Two operands of `bits` bits, and a distance to shift by that is less than that.
 #[derive(Clone, Copy, Debug)]
 struct Operands {

@@ -62,7 +62,8 @@ impl Translator<'_> {
             *literal = e.pointing_to(*literal, Ty::I8);
         }
         if let Some(range) = range.and_then(|range| operands.get_mut(range))
-            && e.pointer(range.ty).is_some_and(|(_, pointee)| e.structure(pointee).is_none())
+            && e.pointer(range.ty)
+                .is_some_and(|(_, pointee)| e.structure(pointee).is_none_or(|own| own.fields.len() != 4))
         {
             let sizes = e.ty(Kind::Array(e.size, 3));
             *range = e.pointing_to(*range, e.struct_type(None, vec![Ty::I32, sizes, sizes, sizes], false));

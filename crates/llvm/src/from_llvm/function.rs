@@ -13,6 +13,7 @@ use spirvkit_core::limits::{UNIVERSAL_PARAMETERS, UNIVERSAL_SWITCH_CASES};
 use spirvkit_core::spec::{Decoration, FunctionControl, FunctionParameterAttribute, Op};
 
 use super::emit::{Repr, Ty, Val};
+use super::loops::{Flow, HintedLoops, PhiInput};
 use super::{Signature, Translator};
 
 /// The state of the function being translated.
@@ -28,10 +29,11 @@ pub(super) struct Frame<'a> {
     block: u32,
     dominators: Option<Dominators>,
     labels: Vec<Id>,
-    /// For each block, the phis that it leads to and what it gives them.
-    outgoing: Vec<Vec<(InstId, Value)>>,
-    /// The inputs of phis so far, with the blocks that they come from.
-    incoming: Vec<(InstId, Id, Id)>,
+    /// For each block, the phis that it leads to, what it gives them, and their blocks.
+    outgoing: Vec<Vec<(InstId, Value, Id)>>,
+    /// The inputs of phis so far.
+    incoming: Vec<PhiInput>,
+    loops: HintedLoops,
 }
 
 impl Default for Frame<'_> {
@@ -48,6 +50,7 @@ impl Default for Frame<'_> {
             labels: Vec::new(),
             outgoing: Vec::new(),
             incoming: Vec::new(),
+            loops: HintedLoops::default(),
         }
     }
 }
@@ -59,6 +62,11 @@ impl Frame<'_> {
         let (value, block) = (*self.results.get(inst.index())?)?;
         let is_available = block == self.block || self.dominators.as_ref()?.dominates(block, self.block);
         is_available.then_some(value)
+    }
+
+    /// The label that the present block branches to, to get to `target`.
+    fn way_to(&self, target: BlockId) -> Id {
+        self.loops.way(self.labels[self.block as usize], self.labels[target.index()])
     }
 }
 
@@ -167,9 +175,10 @@ impl<'a> Translator<'a> {
                 return;
             }
         }
-        for (phi, value, parent) in std::mem::take(&mut self.frame.incoming) {
+        self.frame.loops.finish(e);
+        for PhiInput { phi, value, parent } in std::mem::take(&mut self.frame.incoming) {
             let phi = self.frame.results[phi.index()].map_or(Id::NONE, |(phi, _)| phi.id);
-            e.builder().add_incoming(phi, value, parent);
+            e.builder().add_incoming(phi, value.id, parent);
         }
         self.name_locals(&cfg);
     }
@@ -186,6 +195,16 @@ impl<'a> Translator<'a> {
             (0..cfg.block_count() as u32)
                 .map(|block| if cfg.is_reachable(block) { e.new_block() } else { Id::NONE }),
         );
+        frame.loops = match (self.loop_kind, &frame.dominators) {
+            (Some(kind), Some(dominators)) if !body.attachments.is_empty() => HintedLoops::find(
+                e,
+                self.module,
+                body,
+                kind,
+                &Flow { cfg, dominators, labels: &frame.labels },
+            ),
+            _ => HintedLoops::default(),
+        };
         frame.outgoing.clear();
         frame.outgoing.resize(cfg.block_count(), Vec::new());
         for &block in cfg.reverse_post_order() {
@@ -197,13 +216,13 @@ impl<'a> Translator<'a> {
                 let mut sources = 0;
                 for edge in &self.module[edges] {
                     let outgoing = &mut frame.outgoing[edge.block.index()];
-                    if outgoing.last().is_none_or(|&(last, _)| last != phi) {
-                        outgoing.push((phi, edge.value));
+                    if outgoing.last().is_none_or(|&(last, ..)| last != phi) {
+                        outgoing.push((phi, edge.value, frame.labels[block as usize]));
                         sources += 1;
                     }
                 }
                 let has_input =
-                    |&from: &u32| frame.outgoing[from as usize].last().is_some_and(|&(last, _)| last == phi);
+                    |&from: &u32| frame.outgoing[from as usize].last().is_some_and(|&(last, ..)| last == phi);
                 if sources != cfg.predecessors(block).len() || !cfg.predecessors(block).iter().all(has_input)
                 {
                     e.fail(Ty::VOID, "the inputs of a phi do not match the blocks that lead to it");
@@ -215,9 +234,15 @@ impl<'a> Translator<'a> {
     fn block(&mut self, block: BlockId) {
         let (e, body) = (self.e, self.frame.body);
         self.frame.block = block.index() as u32;
-        e.builder().switch_to(self.frame.labels[block.index()]);
+        let label = self.frame.labels[block.index()];
+        e.builder().switch_to(label);
+        let is_phi = |&index: &usize| matches!(body.instructions[index].op, ir::Op::Phi(_));
+        let after_phis = body.block(block).find(|index| !is_phi(index));
         for index in body.block(block) {
             let (id, inst) = (InstId::new(index), &body.instructions[index]);
+            if Some(index) == after_phis {
+                self.frame.loops.end_header(e, label);
+            }
             if self.debug.is_some() {
                 self.debug_before(id, inst);
             }
@@ -246,13 +271,30 @@ impl<'a> Translator<'a> {
     }
 
     fn terminator(&mut self, op: &ir::Op) {
-        let (e, first) = (self.e, self.frame.incoming.len());
-        for (phi, value) in std::mem::take(&mut self.frame.outgoing[self.frame.block as usize]) {
+        let outgoing = std::mem::take(&mut self.frame.outgoing[self.frame.block as usize]);
+        let given = |&(phi, value, _): &(InstId, Value, Id)| {
             let ty = self.result_type(Some(phi), self.frame.body[phi].ty);
-            let value = self.value_as(value, ty);
-            self.frame.incoming.push((phi, value.id, Id::NONE));
+            self.value_as(value, ty)
+        };
+        let values: Vec<_> = outgoing.iter().map(given).collect();
+        self.branch(op);
+        let (e, Frame { labels, block, incoming, loops, .. }) = (self.e, &mut self.frame);
+        let (source, parent) = (labels[*block as usize], e.current_block());
+        for ((phi, _, target), value) in outgoing.into_iter().zip(values) {
+            let input = PhiInput { phi, value, parent };
+            if !loops.intercept(source, target, input) {
+                incoming.push(input);
+            }
         }
-        let label = |this: &Self, block: BlockId| this.frame.labels[block.index()].0;
+        if !loops.is_empty() {
+            op.successors(&self.module.lists)
+                .for_each(|target| loops.leave(e, source, labels[target.index()], incoming));
+        }
+    }
+
+    fn branch(&mut self, op: &ir::Op) {
+        let e = self.e;
+        let label = |this: &Self, block| this.frame.way_to(block).0;
         match *op {
             ir::Op::Return(None) => e.effect(Op::Return, &[]),
             ir::Op::Return(Some(value)) => {
@@ -271,15 +313,13 @@ impl<'a> Translator<'a> {
             }
             _ => e.effect(Op::Unreachable, &[]),
         };
-        let parent = e.current_block();
-        self.frame.incoming[first..].iter_mut().for_each(|input| input.2 = parent);
     }
 
     fn switch(&mut self, selector: Value, default: BlockId, cases: &[ir::Edge]) -> Id {
         let (e, mut selector) = (self.e, self.value(selector));
         let mut targets: Vec<_> = cases
             .iter()
-            .map(|case| (self.module.bits_of(case.value).unwrap_or(0), self.frame.labels[case.block.index()]))
+            .map(|case| (self.module.bits_of(case.value).unwrap_or(0), self.frame.way_to(case.block)))
             .collect();
         if e.repr(selector.ty) == Repr::Wide {
             // The switch is on the position of the case that matches.
@@ -291,7 +331,7 @@ impl<'a> Translator<'a> {
         }
         e.check_limit(cases.len(), UNIVERSAL_SWITCH_CASES, "cases in a switch");
         let selector = e.resize(selector, e.container(selector.ty), false);
-        e.builder().switch(selector.id, self.frame.labels[default.index()], &targets);
+        e.builder().switch(selector.id, self.frame.way_to(default), &targets);
         Id::NONE
     }
 

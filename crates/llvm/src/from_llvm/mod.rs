@@ -10,10 +10,12 @@ mod images;
 mod instruction;
 mod intrinsics;
 mod kernels;
+mod loops;
 mod options;
 mod pointees;
 mod spirv_calls;
 mod types;
+mod validity;
 mod values;
 
 use std::fmt;
@@ -79,7 +81,11 @@ fn untranslatable(reason: impl fmt::Display) -> FromLlvmError {
     FromLlvmError::Untranslatable { place: None, reason: reason.to_string() }
 }
 
-/// Translates the bitcode of LLVM 15 to 22 for a SPIR or SPIR-V target.
+fn place(sort: &str, name: &str) -> String {
+    format!("{sort} `{}`", name.escape_debug())
+}
+
+/// Translates the bitcode of LLVM 15 to 22 for a SPIR or SPIR-V target. The module is valid.
 ///
 /// # Errors
 ///
@@ -144,6 +150,7 @@ fn emit_module(module: &ir::Module, options: &FromLlvmOptions) -> Result<(Emitte
 
 fn finish(emitter: Emitter, warnings: Vec<String>, options: &FromLlvmOptions) -> Result<Translation> {
     let words = emitter.into_builder().finish_words_for(&options.target()).map_err(untranslatable)?;
+    validity::check(&words)?;
     Ok(Translation { words, warnings })
 }
 
@@ -181,6 +188,7 @@ struct Translator<'a> {
     debug: Option<debug::DebugInfo<'a>>,
     decorations_kind: Option<u32>,
     nontemporal_kind: Option<u32>,
+    loop_kind: Option<u32>,
     warnings: Vec<String>,
 }
 
@@ -204,6 +212,7 @@ impl<'a> Translator<'a> {
             debug: debug::DebugInfo::new(module, e),
             decorations_kind: module.metadata_kind("spirv.Decorations"),
             nontemporal_kind: module.metadata_kind("nontemporal"),
+            loop_kind: module.metadata_kind("llvm.loop"),
             warnings: Vec::new(),
         }
     }
@@ -240,9 +249,8 @@ impl<'a> Translator<'a> {
 
     /// Turns a fault into an error that says where it was.
     fn check(&self, sort: &str, name: &str) -> Result<()> {
-        let place = || Some(format!("{sort} `{}`", name.escape_debug()));
-        self.e
-            .take_fault()
-            .map_or(Ok(()), |reason| Err(FromLlvmError::Untranslatable { place: place(), reason }))
+        self.e.take_fault().map_or(Ok(()), |reason| {
+            Err(FromLlvmError::Untranslatable { place: Some(place(sort, name)), reason })
+        })
     }
 }
