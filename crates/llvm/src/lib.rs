@@ -16,5 +16,5 @@ pub use from_llvm::{
     ExtensionChoices, FromLlvmError, FromLlvmOptions, Translation, from_llvm, from_llvm_module,
 };
 pub use spirvkit_bitcode as bitcode;
-pub use spirvkit_eval::Specialization;
+pub use spirvkit_eval::{Scalar, SpecValue, Specialization};
 pub use to_llvm::{BuiltinStyle, ToLlvmError, ToLlvmOptions, to_llvm};

@@ -59,6 +59,31 @@ fn each_name_has_its_tool_s_exit_statuses() {
 }
 
 #[test]
+fn the_translator_lists_and_sets_constants_as_drivers_ask() {
+    let folder = with_shims();
+    let path = folder.path();
+    let text =
+        "OpCapability Addresses OpCapability Kernel OpCapability Linkage OpMemoryModel Physical32 OpenCL
+        OpDecorate %v LinkageAttributes \"v\" Export OpDecorate %gain SpecId 7 OpDecorate %on SpecId 2
+        %float = OpTypeFloat 32 %bool = OpTypeBool %pointer = OpTypePointer CrossWorkgroup %float
+        %gain = OpSpecConstant %float 1 %on = OpSpecConstantTrue %bool
+        %v = OpVariable %pointer CrossWorkgroup %gain";
+    fs::write(path.join("s.spv"), text).unwrap();
+    assert_eq!(
+        expect(path, 0, "llvm-spirv -spec-const-info s.spv"),
+        "Number of scalar specialization constants in the module = 2\n\
+         Spec const id = 7, size in bytes = 4, type = f32\nSpec const id = 2, size in bytes = 1, type = i1\n"
+    );
+    for list in ["7:f32:3", "7:f32:0x40400000", "7:f32:9\t2:i8:0\t7:i32:1077936128\t"] {
+        let translated = expect(path, 0, &format!("llvm-spirv -r -S s.spv -o - --spec-const={list}"));
+        assert!(translated.contains("float 3.0") || translated.contains("float 0x4008000"), "{translated}");
+    }
+    for list in ["7:i64:1", "8:i32:1", "7:f32", "2:i1:2"] {
+        expect(path, 1, &format!("llvm-spirv -r s.spv --spec-const={list}"));
+    }
+}
+
+#[test]
 fn shims_replace_only_their_own_links() {
     let folder = with_shims();
     let (path, other) = (folder.path(), folder.path().join("bin/spirv-opt"));

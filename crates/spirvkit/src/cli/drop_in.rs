@@ -38,10 +38,14 @@ impl DropIn {
         let mut command = self.command;
         if self.name == TRANSLATOR {
             arguments = arguments.into_iter().map(with_two_dashes).collect();
-            if arguments.extract_if(.., |argument| argument == "-r").count() > 0 {
+            let is_reversed = arguments.extract_if(.., |argument| argument == "-r").count() > 0;
+            if is_reversed || arguments.iter().any(|argument| argument == "--spec-const-info") {
                 command = &["to-llvm"];
-                // Reading takes every extension that it knows, so there is nothing to allow.
-                arguments.retain(|argument| !argument.as_encoded_bytes().starts_with(b"--spirv-ext="));
+                // Reading always takes every extension that it knows, and always names the arguments.
+                arguments.retain(|argument| {
+                    !argument.as_encoded_bytes().starts_with(b"--spirv-ext=")
+                        && argument != "--spirv-gen-kernel-arg-name-md"
+                });
             }
         }
         ["spirvkit"].iter().chain(command).map(OsString::from).chain(arguments).collect()
@@ -56,7 +60,10 @@ fn with_two_dashes(argument: OsString) -> OsString {
     };
     match option.split('=').next() {
         Some("r" | "o") => format!("-{option}").into(),
-        Some(name) if name.starts_with("spirv-") || matches!(name, "help" | "version") => {
+        Some(name)
+            if name.starts_with("spirv-")
+                || matches!(name, "help" | "version" | "spec-const" | "spec-const-info") =>
+        {
             format!("--{option}").into()
         }
         _ => argument,

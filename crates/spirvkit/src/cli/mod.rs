@@ -24,6 +24,8 @@ mod output;
 mod run;
 mod shims;
 #[cfg(feature = "llvm")]
+mod spec_const;
+#[cfg(feature = "llvm")]
 mod to_llvm;
 #[cfg(feature = "val")]
 mod validate;

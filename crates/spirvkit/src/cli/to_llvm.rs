@@ -9,6 +9,7 @@ use crate::llvm::{BuiltinStyle, Specialization, ToLlvmError, ToLlvmOptions, bitc
 use crate::cli::failure::{Failure, Outcome, shown};
 use crate::cli::files;
 use crate::cli::input::Input;
+use crate::cli::spec_const;
 use crate::cli::validate::tell_report;
 
 /// From this many words on, validating on another thread saves more than starting it costs.
@@ -31,6 +32,12 @@ pub struct Arguments {
     /// Give a specialisation constant a value
     #[arg(long, value_name = "ID=VALUE")]
     spec: Vec<Specialization>,
+    /// The same, as llvm-spirv takes it
+    #[arg(long, value_name = "ID:TYPE:VALUE ...")]
+    spec_const: Option<String>,
+    /// Only list the specialisation constants, as llvm-spirv does
+    #[arg(long)]
+    spec_const_info: bool,
 }
 
 impl Arguments {
@@ -44,6 +51,12 @@ impl Arguments {
         (options.builtins, options.specializations) = (self.spirv_target_env, self.spec);
         let input = Input::read(&self.input)?;
         let module = input.module(None)?;
+        if self.spec_const_info {
+            return files::write("-".as_ref(), spec_const::info(&module).as_bytes());
+        }
+        if let Some(list) = &self.spec_const {
+            options.specializations.extend(spec_const::values(&module, list)?);
+        }
         let translate = || {
             let translated = to_llvm(&module, &options).map_err(|error| untranslatable(&input, &error))?;
             let bytes = (!is_text).then(|| bitcode::write(&translated)).transpose();
