@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs a dev build of the C library under target/, and runs tests/api.c on it, shared and static.
+# Installs a dev build of the C library under target/, and runs tests/api.c (shared and static) and
+# the example of docs/c.md on it.
 # Needs cc and pkg-config. CMake and valgrind are used if they are installed.
 set -euo pipefail
 cd "$(dirname "$0")"
@@ -13,6 +14,10 @@ cc "${flags[@]}" tests/api.c "${libraries[@]}" -Wl,-rpath,"$work/lib" -o "$work/
 cc "${flags[@]}" tests/api.c "$work/lib/libspirvkit.a" -ldl -lm -o "$work/static"
 "$work/shared"
 "$work/static"
+
+sed -n '/^```c$/,/^```$/{/```/!p;}' ../../docs/c.md |
+  cc "${flags[@]}" -x c - "${libraries[@]}" -Wl,-rpath,"$work/lib" -o "$work/example"
+[ "$(cd ../.. && "$work/example")" = 40 ]
 
 # Every function that the headers declare must link.
 declared=$(cc -E -P -Iinclude include/spirvkit.h | grep -oE '\<(spv[A-Z]|spirvkit_)[A-Za-z0-9_]+\(' | tr '(' ,)
