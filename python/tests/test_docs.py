@@ -24,7 +24,7 @@ def test_an_example_runs_and_prints_what_it_says(
 ) -> None:
     monkeypatch.chdir(ROOT)
     names: dict[str, Any] = {}
-    exec(code, names)
+    exec(code, names)  # noqa: S102
     for name, test in names.items():
         if name.startswith("test_"):
             test()
