@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use pyo3::prelude::*;
 use pyo3::types::{PyInt, PyTuple};
-use spirvkit::checked;
 use spirvkit::run::{self, Checks, Dispatch, ImageType, Options, Parameter};
+use spirvkit::{Module, checked, llvm};
 
 use crate::arguments::Held;
 use crate::failure::{Failure, Outcome};
@@ -94,7 +94,12 @@ impl Kernel {
             ..Options::default()
         };
         py.detach(|| {
-            let (module, text) = module.read(None)?;
+            let (module, text) = if llvm::bitcode::is_bitcode(module.bytes()) {
+                let translation = llvm::from_llvm(module.bytes(), &Default::default());
+                (Module::from_words(translation.map_err(Failure::invalid)?.words)?, None)
+            } else {
+                module.read(None)?
+            };
             let kernel = checked::kernel(&module, text.as_ref(), &options)?;
             let images = (0..).map(|index| kernel.image_type(index));
             let (parameters, signature) =

@@ -7,6 +7,7 @@ use std::str::FromStr;
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 use pyo3::types::{PyBool, PyBytes, PyMemoryView, PyString};
+use spirvkit::llvm::bitcode::is_bitcode;
 use spirvkit::opt::Specialization;
 use spirvkit::text::{self, AssembleOptions, SourceMap};
 use spirvkit::{Environment, Module};
@@ -25,7 +26,14 @@ impl FromPyObject<'_, '_> for Source {
 
     fn extract(given: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
         if given.is_instance_of::<PyString>() {
-            Ok(Self::Text(given.extract()?))
+            let text: PyBackedStr = given.extract()?;
+            let is_file_name = !text.contains(char::is_whitespace)
+                && [".spv", ".spvasm", ".bc"].iter().any(|ending| text.ends_with(ending));
+            if is_file_name {
+                let advice = format!("a str is assembly text; for a file, give pathlib.Path({:?})", &*text);
+                return Err(Failure::usage(advice).into());
+            }
+            Ok(Self::Text(text))
         } else if given.is_instance_of::<PyBytes>() {
             Ok(Self::Binary(given.extract()?))
         } else if given.hasattr("__fspath__")? {
@@ -49,7 +57,7 @@ impl Source {
 
     /// The module, and for text its lines and names.
     pub fn read(&self, environment: Option<Environment>) -> Outcome<(Module<'_>, Option<SourceMap>)> {
-        if matches!(self, Self::Binary(_)) || Module::is_binary(self.bytes()) {
+        if matches!(self, Self::Binary(_)) || Module::is_binary(self.bytes()) || is_bitcode(self.bytes()) {
             return Ok((Module::from_bytes(self.bytes())?, None));
         }
         if let Some(dump) = text::read_hex_dump(self.bytes()) {

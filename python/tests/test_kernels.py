@@ -34,6 +34,16 @@ def test_a_fault_names_its_work_item(saxpy: spirvkit.Kernel) -> None:
     assert (first.rule, first.work_item) == ("out-of-bounds", (4, 0, 0))
 
 
+def test_bitcode_is_a_kernel_and_a_file_name_is_not() -> None:
+    bitcode, y = spirvkit.to_llvm(KERNELS), np.ones(1, np.float32)
+    spirvkit.Kernel(bitcode, "saxpy")(2, y, y, global_size=1)
+    assert y.tolist() == [3]
+    with pytest.raises(spirvkit.Error, match="this is LLVM bitcode"):
+        spirvkit.validate(bitcode)
+    with pytest.raises(spirvkit.UsageError, match="pathlib.Path"):
+        spirvkit.Kernel("kernels.spv")
+
+
 def test_an_array_can_be_given_twice(saxpy: spirvkit.Kernel) -> None:
     both = np.ones((2, 3), np.float32)
     saxpy(np.float32(2), both, both, global_size=[4], offset=np.int64(2))

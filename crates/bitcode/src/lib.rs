@@ -26,3 +26,8 @@ pub use ir::*;
 pub use print::print;
 pub use read::read;
 pub use write::write;
+
+/// Whether a file starts as bitcode does, bare or wrapped.
+pub fn is_bitcode(bytes: &[u8]) -> bool {
+    matches!(bytes.first_chunk(), Some(&(codes::MAGIC | codes::WRAPPER_MAGIC)))
+}

@@ -153,6 +153,11 @@ fn debug_information_comes_through() {
 }
 
 #[test]
+fn debug_information_names_a_kernels_arguments() {
+    assert_has(&translate("loops.debug"), &["%out = OpFunctionParameter", "%n = OpFunctionParameter"]);
+}
+
+#[test]
 fn unrolling_hints_come_through() {
     let hints =
         |name| operands(&translate(name), Op::LoopMerge, 3).into_iter().map(LoopControl).collect::<Vec<_>>();

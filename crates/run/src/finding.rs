@@ -119,7 +119,7 @@ impl fmt::Display for Location {
 
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {} at {}", self.rule.name(), self.message, self.location)?;
+        write!(f, "{}: {}: {}", self.location, self.rule.name(), self.message)?;
         self.related.iter().try_for_each(|related| write!(f, "; {} is at {}", related.note, related.location))
     }
 }

@@ -41,6 +41,9 @@ impl fmt::Display for ReadError {
             Self::NoHeader(words) => {
                 write!(f, "a module starts with 5 header words, but there are only {words}")
             }
+            Self::WrongMagic(0xdec0_4342) => {
+                f.write_str("this is LLVM bitcode, not SPIR-V: `spirvkit from-llvm` translates it")
+            }
             Self::WrongMagic(word) => {
                 write!(f, "not SPIR-V: the first word is {word:#010x}, not the magic number {MAGIC:#010x}")
             }

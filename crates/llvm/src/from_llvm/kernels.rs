@@ -64,10 +64,15 @@ impl Translator<'_> {
     pub(super) fn describe_arguments(&mut self, function: &Function, parameters: &[Val]) {
         let (e, module) = (self.e, self.module);
         if function.body.as_ref().is_none_or(|body| body.value_names.is_empty()) {
-            argument_strings(module, function, "kernel_arg_name")
-                .iter()
-                .zip(parameters)
-                .for_each(|(name, own)| e.name(own.id, name));
+            let mut names = argument_strings(module, function, "kernel_arg_name");
+            // Only a kernel is sure to have the parameters of its source.
+            if let Some(debug) = &self.debug
+                && names.is_empty()
+                && function.convention == CallingConvention::SPIR_KERNEL
+            {
+                names = debug.parameter_names(function, parameters.len());
+            }
+            names.iter().zip(parameters).for_each(|(name, own)| e.name(own.id, name));
         }
         for (qualifiers, parameter) in
             argument_strings(module, function, "kernel_arg_type_qual").iter().zip(parameters)

@@ -65,7 +65,7 @@ pub enum FromLlvmError {
 impl fmt::Display for FromLlvmError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Text => f.write_str("this is text, not bitcode: run llvm-as on a .ll file first"),
+            Self::Text => f.write_str("this is text, not bitcode: compile source with `clang --target=spir64 -emit-llvm -c`, or run llvm-as on a .ll file"),
             Self::Bitcode(error) => error.fmt(f),
             Self::Untranslatable { place: Some(place), reason } => write!(f, "in {place}: {reason}"),
             Self::Untranslatable { place: None, reason } => f.write_str(reason),

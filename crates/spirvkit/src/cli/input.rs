@@ -54,8 +54,21 @@ impl Input {
     }
 }
 
+/// What turns a file with this name into a module, if it is the source of another compiler.
+fn advice_for_source(path: &Path) -> Option<&'static str> {
+    match path.extension()?.to_str()? {
+        "cl" | "clcpp" => Some("compile it with `clang --target=spir64 -O2 -g -emit-llvm -c` first"),
+        "ll" => Some("run `llvm-as` and `spirvkit from-llvm` on it first"),
+        "glsl" | "hlsl" | "slang" | "wgsl" | "vert" | "frag" | "comp" => Some("compile it to SPIR-V first"),
+        _ => None,
+    }
+}
+
 /// Every error, each with its place and its source line marked.
 pub fn bad_text(path: &Path, errors: &Errors) -> Failure {
+    if let Some(advice) = advice_for_source(path) {
+        return Failure::invalid(path, format!("this is not SPIR-V assembly; {advice}"));
+    }
     let path = shown(path);
     let describe = |error: &text::Error| format!("{path}:{error}\n{}", error.marked_line());
     Failure::Invalid(errors.0.iter().map(describe).collect::<Vec<_>>().join("\nerror: "))

@@ -154,6 +154,17 @@ fn a_closed_pipe_is_quiet_and_keeps_the_verdict() {
 }
 
 #[test]
+fn the_input_of_another_step_gets_advice() {
+    let Case(folder, _) = Case::new("from-llvm");
+    folder.write("k.cl", "kernel void k() {}");
+    for (arguments, advice) in
+        [("val k.cl", "clang"), ("run k.cl --global 1", "clang"), ("info in", "from-llvm")]
+    {
+        assert!(String::from_utf8_lossy(&folder.expect(1, arguments).stderr).contains(advice), "{arguments}");
+    }
+}
+
+#[test]
 fn names_need_not_be_utf8() {
     let [input, output] = [b"in\xff", b"to\xfe"].map(|name| OsStr::from_bytes(name));
     for case in WRITERS.into_iter().filter(|command| command.ends_with(" OUT")).map(Case::new) {

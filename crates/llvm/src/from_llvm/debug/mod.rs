@@ -23,6 +23,8 @@ pub(super) struct DebugInfo<'a> {
     paths: FxHashMap<Option<MetadataId>, u32>,
     /// The function that each subprogram describes.
     functions: FxHashMap<MetadataId, Id>,
+    /// The name of each parameter, by its subprogram and its position from 1.
+    parameters: FxHashMap<(MetadataId, u64), &'a str>,
     /// Members whose structure has named them, but that are still to be described.
     pending_members: Vec<(Id, &'a DebugNode, Id)>,
     /// Local variables that their function lists, which may have no location anywhere.
@@ -38,6 +40,13 @@ impl<'a> DebugInfo<'a> {
         let is_unit = |&id: &MetadataId| {
             module.debug_node(Some(id)).is_some_and(|node| node.kind == DebugKind::CompileUnit)
         };
+        let parameter = |metadata: &Metadata| match metadata {
+            Metadata::Debug(node) if node.kind == DebugKind::LocalVariable => Some((
+                (node.reference(Field::Scope)?, Some(node.number(Field::Argument)).filter(|&at| at > 0)?),
+                module.metadata_string(node.reference(Field::Name))?,
+            )),
+            _ => None,
+        };
         Some(Self {
             e,
             module,
@@ -46,6 +55,7 @@ impl<'a> DebugInfo<'a> {
             shared: FxHashMap::default(),
             paths: FxHashMap::default(),
             functions: FxHashMap::default(),
+            parameters: module.metadata.iter().filter_map(parameter).collect(),
             pending_members: Vec::new(),
             retained: Vec::new(),
             attachment_kind: module.metadata_kind("dbg"),
@@ -56,9 +66,17 @@ impl<'a> DebugInfo<'a> {
 
     /// Notes the id of a function, which its description needs even where it is only inlined.
     pub fn note_function(&mut self, function: &Function, id: Id) {
-        let subprogram =
-            function.attachments.iter().find(|attachment| Some(attachment.kind) == self.attachment_kind);
-        self.functions.extend(subprogram.map(|attachment| (attachment.node, id)));
+        self.functions.extend(self.subprogram(function).map(|subprogram| (subprogram, id)));
+    }
+
+    fn subprogram(&self, function: &Function) -> Option<MetadataId> {
+        Some(function.attachments.iter().find(|own| Some(own.kind) == self.attachment_kind)?.node)
+    }
+
+    /// What the source calls a function's first `count` parameters; empty where that is not known.
+    pub fn parameter_names(&self, function: &Function, count: usize) -> Vec<&'a str> {
+        let Some(subprogram) = self.subprogram(function) else { return Vec::new() };
+        (1..=count as u64).map(|at| self.parameters.get(&(subprogram, at)).copied().unwrap_or("")).collect()
     }
 
     /// Describes what no function's code has named: global variables, and types and variables that are kept.

@@ -100,6 +100,9 @@ impl Data {
         if let Some(path) = spec.strip_prefix('@') {
             return Self::from_file(path.as_ref(), parameter.kind);
         }
+        if let Some(Argument::Value(bytes)) = parameter.numbers(&Vec::from_iter(spec.split(','))) {
+            return Ok(Self::Value(bytes));
+        }
         let (head, rest) = spec.split_once(':').unwrap_or((spec, ""));
         let parsed = match head {
             "null" => Ok(Self::Null),

@@ -26,6 +26,7 @@ use crate::cli::validate::tell_report;
 const SPECS: &str = "\
 A SPEC is one of:
   i32:7  f32:0.5  f32x4:1,2,3,4   a scalar or vector (i8 to i64, u8 to u64, f16, f32, f64)
+  7  0.5  1,2,3,4                 the same, of the type that the kernel takes
   bytes:0a000000                  any value, as its bytes
   address:2                       the address of another argument's buffer
   f32:1+u32:2                     values one after the other, as in a structure
@@ -168,10 +169,10 @@ impl Arguments {
     }
 
     fn module<'i>(&self, input: &'i Input) -> Outcome<Module<'i>> {
-        let module = match input.bytes[..] {
+        let module = match &input.bytes {
             #[cfg(feature = "llvm")]
-            [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => {
-                let translation = crate::llvm::from_llvm(&input.bytes, &Default::default());
+            bytes if crate::llvm::bitcode::is_bitcode(bytes) => {
+                let translation = crate::llvm::from_llvm(bytes, &Default::default());
                 let words = translation.map_err(|error| Failure::invalid(&self.file, error))?.words;
                 Module::from_words(words).map_err(|error| Failure::invalid(&self.file, error))?
             }
