@@ -57,7 +57,8 @@ def run(bench: Bench) -> None:
             HALF,
         )
     tools: list[Command] = [[bench.tool, "opt"], ["spirv-opt"]]
-    mine, theirs = (sum(run_once([*tool, "-O", shader, *NOWHERE]) for shader in shaders) for tool in tools)
+    pairs = [[run_once([*tool, "-O", shader, *NOWHERE]) for tool in tools] for shader in shaders]
+    mine, theirs = (sum(times) for times in zip(*pairs, strict=True))
     table.add_times(f"`opt -O` {len(shaders):,} shaders, a process each", mine, theirs, Target(3, 5))
     inputs: Command = [*(bench.kernels / name for name in LINKED), *NOWHERE]
     work = "`link` " + " with ".join(name.removesuffix(".spv") for name in LINKED)

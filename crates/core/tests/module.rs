@@ -74,6 +74,22 @@ fn sections_functions_and_definitions_are_indexed() {
 }
 
 #[test]
+fn a_section_of_a_disordered_module_has_only_its_own_instructions() {
+    let words = words(2, &[(Op::Capability, &[1]), (Op::TypeVoid, &[1]), (Op::Capability, &[4])]);
+    let module = Module::from_words(words).unwrap();
+    let indexes = |section| module.section(section).map(|found| found.index()).collect::<Vec<_>>();
+    assert_eq!((indexes(Section::Capabilities), indexes(Section::Globals)), (vec![0, 2], vec![1]));
+}
+
+#[test]
+fn an_id_that_is_defined_twice_is_noticed() {
+    assert!(!Module::from_words(sample()).unwrap().has_redefinitions());
+    let module = Module::from_words(words(2, &[(Op::TypeVoid, &[1]), (Op::TypeBool, &[1])])).unwrap();
+    assert!(module.has_redefinitions());
+    assert_eq!(module.definition_index(Id(1)), Some(0));
+}
+
+#[test]
 fn a_switch_has_literals_as_wide_as_its_selector() {
     let module = Module::from_words(sample()).unwrap();
     let switch = module.instruction(9);

@@ -233,6 +233,23 @@ proptest! {
         prop_assert_eq!(again.words(), module.words());
     }
 
+    /// With a source map, every line goes through the parser.
+    #[test]
+    fn repeated_lines_mean_what_the_parser_says(seed: u64, keeps_ids: bool, edits in prop::collection::vec((any::<usize>(), any::<usize>()), 0..3)) {
+    const SLIPS: &[&[u8]] = &[b"\n", b"\r\n", b" ", b"\t", b"; x", b" %1", b" 1", b"\n%1", b"\n!1", b"\"", b"\\", b" = ", b"|", b" OpNop"];
+    let text = String::from_utf8_lossy(&text_of(&Generator::module(seed, 40, false), options_from(0))).into_owned();
+    let repeatable: String = text.split_inclusive('\n').filter(|line| !line.contains("OpType") && !line.contains("Import")).collect();
+    let mut text = [text, repeatable.repeat(3)].concat().into_bytes();
+    for (at, slip) in edits {
+    let blanks: Vec<usize> = (0..text.len()).filter(|&at| text[at] == b'\n' || text[at] == b' ' && at > 0 && text[at - 1] != b' ').collect();
+    let at = blanks[at % blanks.len()];
+    text.splice(at..at, SLIPS[slip % SLIPS.len()].iter().copied());
+    }
+    let options = AssembleOptions { preserve_numeric_ids: keeps_ids, ..KEEP };
+    let parsed = assemble_with_map(&text, &options).map(|(module, _)| module.into_words());
+    prop_assert_eq!(assemble(&text, &options).map(Module::into_words), parsed);
+    }
+
     #[test]
     fn any_words_are_shown_or_refused(seed: u64, flags: u16, edits in prop::collection::vec((any::<usize>(), 0..300u32), 1..30)) {
         let mut words = Generator::module(seed, 40, true).into_words();

@@ -18,6 +18,16 @@ fn constant(declaration: &str, literal: &str) -> Option<(u64, String)> {
 }
 
 #[test]
+fn an_instruction_that_starts_in_the_middle_of_a_line_numbers_its_type_first() {
+    let padding = "OpNop\n".repeat(40);
+    for between in [" ", "\n", " ; a comment\n"] {
+        let text = format!("OpReturnValue %a %b{between}= OpUndef %type\n{padding}");
+        let module = assemble(text, &AssembleOptions::default()).unwrap();
+        assert_eq!(module.instruction(1).words_from(1), [2, 3]);
+    }
+}
+
+#[test]
 fn literals_have_the_right_bits_and_text() {
     for (declaration, literal, bits, printed) in [
         ("Int 8 1", "-128", 0xffff_ff80, "-128"),

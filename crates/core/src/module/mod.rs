@@ -61,6 +61,7 @@ struct Index {
     contexts: IdMap<Context>,
     /// One more than the index of the first instruction that defines an id, or zero.
     definitions: IdMap<u32>,
+    has_redefinitions: bool,
     /// From each section's first instruction to its last, which a disordered module interleaves.
     sections: [Range<u32>; Section::ALL.len()],
     /// Whether any section's range has instructions of another in it.
@@ -198,6 +199,12 @@ impl Module<'_> {
     #[inline]
     pub fn definition_index(&self, id: Id) -> Option<u32> {
         self.index.definitions[id].checked_sub(1)
+    }
+
+    /// Whether some id is the result of more than one instruction.
+    #[inline]
+    pub fn has_redefinitions(&self) -> bool {
+        self.index.has_redefinitions
     }
 
     /// The type of the value `id`.

@@ -145,9 +145,18 @@ impl Index {
             let at = starts.len() as u32;
             starts.push(offset as u32);
             offset += count;
-            define(&mut definitions, instruction, at);
-            if !in_function || op.shape().is_landmark() {
-                index.place(op, at, &mut in_function);
+            let shape = op.shape();
+            // Whether there is a result is hard to predict, so without one this makes an idle write to id 0.
+            let position = shape.first_argument() - 1;
+            if let Some(&word) = instruction.get(position) {
+                let (id, entry) = select_unpredictable(position != 0, (word, at + 1), (0, 0));
+                match &mut definitions[Id(id)] {
+                    unset @ 0 => *unset = entry,
+                    _ => index.has_redefinitions |= entry != 0,
+                }
+            }
+            if !in_function || shape.is_landmark() {
+                in_function = index.place(op, at, in_function);
             }
         }
         let end = starts.len() as u32;
@@ -158,23 +167,26 @@ impl Index {
     }
 
     /// Notes where the instruction at index `at` is among sections, functions and blocks.
-    #[inline(always)]
-    fn place(&mut self, op: Op, at: u32, in_function: &mut bool) {
+    /// Tells whether a function is open after it.
+    #[inline(never)]
+    fn place(&mut self, op: Op, at: u32, mut in_function: bool) -> bool {
         match op {
             Op::Switch | Op::ExtInst | Op::ExtInstWithForwardRefsKHR => self.contextual.push(at),
-            Op::Label if *in_function => self.labels.push(at),
+            Op::Label if in_function => self.labels.push(at),
             Op::Function => {
-                self.end_function(std::mem::replace(in_function, true), at);
+                self.end_function(std::mem::replace(&mut in_function, true), at);
                 let labels = self.labels.len() as u32;
                 self.functions.push(FunctionSpan { instructions: at..at, labels: labels..labels });
             }
-            Op::FunctionEnd => self.end_function(std::mem::take(in_function), at + 1),
+            Op::FunctionEnd => self.end_function(std::mem::take(&mut in_function), at + 1),
             _ => {}
         }
         if self.functions.is_empty() {
             let section = &mut self.sections[Section::of(op) as usize];
+            self.interleaved |= section.end != 0 && section.end != at;
             *section = if section.end == 0 { at } else { section.start }..at + 1;
         }
+        in_function
     }
 
     fn end_function(&mut self, is_open: bool, end: u32) {
@@ -182,18 +194,5 @@ impl Index {
             function.instructions.end = end;
             function.labels.end = self.labels.len() as u32;
         }
-    }
-}
-
-/// Notes the result of the instruction at index `at`, unless it has none or that is defined already.
-#[inline(always)]
-fn define(definitions: &mut IdMap<u32>, instruction: &[u32], at: u32) {
-    // Whether there is a result is hard to predict, so without one this makes an idle write to id 0.
-    let position = Op(instruction[0] & 0xffff).shape().first_argument() - 1;
-    let Some(&word) = instruction.get(position) else { return };
-    let (id, entry) = select_unpredictable(position != 0, (word, at + 1), (0, 0));
-    let definition = &mut definitions[Id(id)];
-    if *definition == 0 {
-        *definition = entry;
     }
 }

@@ -6,8 +6,8 @@ use crate::Environment;
 use crate::text::{self, AssembleOptions};
 
 use crate::cli::failure::{Failure, Outcome};
-use crate::cli::files;
 use crate::cli::input::bad_text;
+use crate::cli::{files, heap};
 
 #[derive(clap::Args)]
 #[command(version, args_override_self = true)]
@@ -30,6 +30,7 @@ impl Arguments {
     pub fn run(self) -> Outcome {
         let options =
             AssembleOptions { environment: self.target_env, preserve_numeric_ids: self.preserve_numeric_ids };
+        heap::prepare_for(self.file.metadata().map_or(0, |file| file.len()), 4 << 20);
         let words = text::assemble_from(files::open(&self.file)?, &options)
             .map_err(|error| Failure::io("read", &self.file, error))?
             .map_err(|errors| bad_text(&self.file, &errors))?;

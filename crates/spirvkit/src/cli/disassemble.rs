@@ -7,8 +7,8 @@ use crate::text::{DisassembleOptions, Disassembler};
 use crate::{Environment, Module, ReadError, words_from_bytes};
 
 use crate::cli::failure::{Failure, Outcome, shown, tell};
-use crate::cli::files;
 use crate::cli::input::Input;
+use crate::cli::{files, heap};
 
 #[derive(clap::Args)]
 #[command(version, args_override_self = true)]
@@ -58,6 +58,7 @@ impl Arguments {
     pub fn run(self) -> Outcome {
         let input = Input::read(&self.file)?;
         let (length, invalid) = (input.bytes.len(), |error| Failure::invalid(&self.file, error));
+        heap::prepare_for(length as u64, 512 << 10);
         let has_stray_bytes = length % 4 != 0 && Module::is_binary(&input.bytes);
         let words = if has_stray_bytes {
             words_from_bytes(&input.bytes[..length - length % 4]).map_err(invalid)?

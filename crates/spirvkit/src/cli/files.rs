@@ -5,10 +5,11 @@ use std::io::{self, Read, Write};
 use std::ops::Deref;
 use std::path::Path;
 
-use memmap2::MmapMut;
+use memmap2::Mmap;
 
 use crate::cli::failure::{Failure, Outcome};
 use crate::cli::output::write_file;
+use crate::cli::{heap, mapped};
 
 pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
@@ -23,8 +24,8 @@ pub fn open(path: &Path) -> Outcome<Box<dyn Read>> {
 
 /// A file's bytes.
 pub enum Contents {
-    Small(Vec<u8>),
-    Large(MmapMut),
+    Read(Vec<u8>),
+    Mapped(Mmap),
 }
 
 impl Deref for Contents {
@@ -32,8 +33,8 @@ impl Deref for Contents {
 
     fn deref(&self) -> &[u8] {
         match self {
-            Self::Small(bytes) => bytes,
-            Self::Large(bytes) => bytes,
+            Self::Read(bytes) => bytes,
+            Self::Mapped(bytes) => bytes,
         }
     }
 }
@@ -44,30 +45,29 @@ impl AsRef<[u8]> for Contents {
     }
 }
 
-pub fn read(path: &Path) -> Outcome<Contents> {
-    let read_stdin = || {
-        let mut bytes = Vec::new();
-        io::stdin().read_to_end(&mut bytes).map(|_| Contents::Small(bytes))
-    };
-    if is_standard_stream(path) { read_stdin() } else { read_file(path) }
-        .map_err(|error| Failure::io("read", path, error))
+pub fn read(path: &Path) -> Outcome<Vec<u8>> {
+    let mut bytes = Vec::new();
+    open(path)?.read_to_end(&mut bytes).map_err(|error| Failure::io("read", path, error))?;
+    Ok(bytes)
 }
 
-fn read_file(path: &Path) -> io::Result<Contents> {
-    const LARGE_BYTES: u64 = 256 << 10;
-    let mut file = File::open(path)?;
-    let length = file.metadata()?.len();
-    if length < LARGE_BYTES {
-        let mut bytes = Vec::with_capacity(length as usize + 1);
-        return file.take(u64::MAX).read_to_end(&mut bytes).map(|_| Contents::Small(bytes));
+/// Like [`read`], for a command that is done with the bytes in a moment.
+pub fn read_briefly(path: &Path) -> Outcome<Contents> {
+    let read_file = || {
+        let file = File::open(path)?;
+        let length = file.metadata()?.len();
+        heap::prepare_for(length, 1536 << 10);
+        if let Some(bytes) = mapped::map(&file, length) {
+            return Ok(Contents::Mapped(bytes));
+        }
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(length as usize + 1)?;
+        file.take(u64::MAX).read_to_end(&mut bytes).map(|_| Contents::Read(bytes))
+    };
+    if is_standard_stream(path) {
+        return read(path).map(Contents::Read);
     }
-    let mut bytes = MmapMut::map_anon(length.try_into().map_err(io::Error::other)?)?;
-    // Taking the pages one fault at a time costs more than validating or printing what is in them.
-    #[cfg(target_os = "linux")]
-    for advice in [memmap2::Advice::HugePage, memmap2::Advice::PopulateWrite] {
-        let _ = bytes.advise(advice);
-    }
-    file.read_exact(&mut bytes).map(|()| Contents::Large(bytes))
+    read_file().map_err(|error| Failure::io("read", path, error))
 }
 
 /// Whether writing to `path` would take the place of a file's contents.

@@ -34,7 +34,7 @@ impl Arguments {
         let mut options = FromLlvmOptions::default();
         options.max_version = self.spirv_max_version;
         options.extensions = self.spirv_ext.into_iter().collect();
-        let translation = from_llvm(&files::read(&self.input)?, &options)
+        let translation = from_llvm(&files::read_briefly(&self.input)?, &options)
             .map_err(|error| Failure::invalid(&self.input, error))?;
         for warning in &translation.warnings {
             tell(format_args!("warning: {}: {warning}", shown(&self.input)));

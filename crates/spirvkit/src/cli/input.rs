@@ -18,7 +18,11 @@ pub struct Input {
 
 impl Input {
     pub fn read(path: &Path) -> Outcome<Self> {
-        Ok(Self { path: path.to_owned(), bytes: files::read(path)?, source_map: OnceLock::new() })
+        Ok(Self::new(path, files::read_briefly(path)?))
+    }
+
+    pub fn new(path: &Path, bytes: Contents) -> Self {
+        Self { path: path.to_owned(), bytes, source_map: OnceLock::new() }
     }
 
     /// Whether the file is other than a binary, be that whole or not. Only UTF-16 text has zero bytes.

@@ -11,12 +11,14 @@ mod files;
 mod format;
 #[cfg(feature = "llvm")]
 mod from_llvm;
+mod heap;
 #[cfg(feature = "reflect")]
 mod info;
 mod input;
 #[cfg(feature = "opt")]
 mod link;
 mod manuals;
+mod mapped;
 #[cfg(feature = "opt")]
 mod optimize;
 mod output;

@@ -66,9 +66,19 @@ impl Ids {
         if let Some(number) = short_decimal(text, length) {
             return self.of_number(number);
         }
-        match self.recent.get(text, length) {
+        match self.recent.get(text, length, 0) {
             Some(id) => Ok(id),
             None => self.resolve_slowly(text, length),
+        }
+    }
+
+    /// Like [`Self::resolve`], where that is quick and takes no fresh id.
+    #[inline(always)]
+    pub fn known(&mut self, text: &[u8], length: usize) -> Option<Id> {
+        match short_decimal(text, length) {
+            Some(number) if self.reserved.is_some() => self.of_number(number).ok(),
+            Some(number) => Some(Id(self.numbered[Id(number)])).filter(|&id| id != Id::NONE),
+            None => self.recent.get(text, length, 0),
         }
     }
 
@@ -99,7 +109,7 @@ impl Ids {
             Some(&mut id) => Id(id),
             None => self.add(name)?,
         };
-        self.recent.set(text, length, id);
+        self.recent.set(text, length, 0, id);
         Ok(id)
     }
 

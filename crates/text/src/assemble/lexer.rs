@@ -79,11 +79,6 @@ impl<'t> Lexer<'t> {
     }
 
     #[inline(always)]
-    pub fn is_id_operand(&self) -> bool {
-        self.token.starts_with(b"%") && !self.is_before_equals()
-    }
-
-    #[inline(always)]
     fn is_before_equals(&self) -> bool {
         match self.text.get(self.next) {
             Some(b'=') => self.text.get(self.next + 1).is_none_or(|&byte| ends_word(byte)),
@@ -112,6 +107,15 @@ impl<'t> Lexer<'t> {
         let end = self.take_edge();
         self.token = &self.text[self.start..end];
         self.next = self.take_edge();
+    }
+
+    /// Takes the token that starts at `start`, which is not before the one in hand.
+    #[inline(always)]
+    pub fn skip_to(&mut self, start: usize) {
+        if start != self.start {
+            (self.next, self.edges) = (start, 0);
+            self.advance();
+        }
     }
 
     /// Goes from a result's name to the token after its `=`.

@@ -7,6 +7,7 @@ mod memo;
 mod operand;
 mod source_map;
 mod statement;
+mod usual;
 
 use std::borrow::Cow;
 use std::io::{self, Read};
@@ -24,6 +25,7 @@ pub use source_map::SourceMap;
 use spirvkit_core::spec::{Entry, Table, Version};
 use spirvkit_core::{Context, Environment, Header, Id, IdMap, Module};
 use statement::Parser;
+use usual::UsualLines;
 
 use crate::directive::Directives;
 use crate::number::NumberType;
@@ -134,7 +136,8 @@ struct Assembler {
     words: Vec<u32>,
     ids: Ids,
     /// Recent opcodes and enumerants, each with the table that has it.
-    keywords: Memo<(&'static Table, &'static Entry)>,
+    keywords: Memo<(&'static Table, &'static Entry), 128>,
+    usual: UsualLines,
     /// The version that the options ask for, which has to have each opcode.
     target: Version,
     /// Every type, with what its literals are if it is a scalar number.
@@ -157,6 +160,7 @@ impl Assembler {
             target: options.environment.unwrap_or_default().spirv_version(),
             ids: Ids::new(text_bytes),
             keywords: Memo::new(),
+            usual: UsualLines::new(),
             types: FxHashMap::default(),
             value_types: IdMap::new(0, 0),
             imports: FxHashMap::default(),
@@ -174,6 +178,25 @@ impl Assembler {
             assembler.errors.push(Error::at(head, 0..0, "the input is empty"));
         }
         assembler
+    }
+
+    /// The entry of `table` that the first `length` bytes of `text` name.
+    #[inline(always)]
+    fn keyword(&mut self, table: &'static Table, text: &[u8], length: usize) -> Option<&'static Entry> {
+        match self.keywords.get(text, length, 0) {
+            Some((known, entry)) if std::ptr::eq(known, table) => Some(entry),
+            _ => table
+                .named(&text[..length])
+                .inspect(|&entry| self.keywords.set(text, length, 0, (table, entry))),
+        }
+    }
+
+    #[inline(always)]
+    fn note_value(&mut self, id: Id, result_type: Id) {
+        let known = self.value_types.get_mut_growing(id, self.ids.most_dense);
+        if *known == 0 {
+            *known = result_type.0;
+        }
     }
 
     /// Assembles the last of the text, which starts at `start`.

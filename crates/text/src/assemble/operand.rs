@@ -1,8 +1,7 @@
 //! Parsing an instruction's operands.
 
 use spirvkit_core::spec::{
-    Category, Entry, ExtInstSet, MemoryAccess, Op, OperandInfo, OperandKind, OperandWalk, PlainOperands,
-    Quantifier,
+    Category, Entry, ExtInstSet, Op, OperandInfo, OperandKind, OperandWalk, Quantifier,
 };
 use spirvkit_core::{Context, Id, LiteralString};
 
@@ -11,64 +10,8 @@ use super::statement::{IdToken, Parser};
 use crate::number::{NumberError, NumberType, short_decimal};
 
 impl Parser<'_, '_> {
-    #[inline(always)]
     pub fn operands(&mut self, entry: &'static Entry) -> Step {
-        let op = Op(entry.value);
-        let (shape, plain) = (op.shape(), PlainOperands::of(&[op.0]));
-        let mut at = 1;
-        // Nearly every instruction starts with ids, and those need no walk.
-        if shape.has_result_type() && self.lexer.is_id_operand() {
-            self.id_operand()?;
-            at += 1;
-        }
-        if shape.has_result() && at + 1 == shape.first_argument() {
-            self.result_id()?;
-            at += 1;
-        }
-        while self.lexer.is_id_operand() && plain.kind_at(at) == Some(OperandKind::IdRef) {
-            self.id_operand()?;
-            at += 1;
-        }
-        if at >= shape.min_words.into() && self.lexer.is_past_instruction() {
-            return Ok(());
-        }
-        if matches!(op, Op::Load | Op::Store) && at == entry.operands.len() && self.lexer.token == b"Aligned"
-        {
-            return self.alignment(entry);
-        }
-        let repeats = entry.operands.last().is_some_and(|last| last.quantifier == Quantifier::Many);
-        self.other_operands(
-            entry,
-            &entry.operands[(at - 1).min(entry.operands.len() - usize::from(repeats))..],
-        )
-    }
-
-    #[inline(always)]
-    fn id_operand(&mut self) -> Step {
-        self.id(self.id_token())?;
-        self.lexer.advance();
-        Ok(())
-    }
-
-    /// `Aligned N`, which ends nearly every access of a kernel.
-    #[inline(always)]
-    fn alignment(&mut self, entry: &'static Entry) -> Step {
-        self.module.words.push(MemoryAccess::Aligned.0);
-        self.lexer.advance();
-        let Some(bytes) = short_decimal(self.lexer.onward(), self.lexer.token.len()) else {
-            return self.other_operands(
-                entry,
-                MemoryAccess::Aligned.entry().map_or(&[], |aligned| aligned.operands),
-            );
-        };
-        self.module.words.push(bytes);
-        self.lexer.advance();
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn other_operands(&mut self, entry: &'static Entry, rest: &'static [OperandInfo]) -> Step {
-        let (op, mut walk) = (Op(entry.value), OperandWalk::new(rest));
+        let (op, mut walk) = (Op(entry.value), OperandWalk::new(entry.operands));
         while let Some(expected) = walk.next() {
             if expected.kind == OperandKind::IdResult {
                 self.result_id()?;

@@ -43,6 +43,10 @@ impl<'a, 't> Parser<'a, 't> {
     /// Parses all that is sure to be whole, and tells where the rest starts.
     pub fn statements(&mut self, text: &[u8]) -> usize {
         while !self.lexer.is_at_end() {
+            if self.module.map.is_none() {
+                let start = self.module.usual_lines(text, self.lexer.start);
+                self.lexer.skip_to(start);
+            }
             let start = self.lexer.start;
             (self.first_word, self.result) = (self.module.words.len(), None);
             let fault = self.statement().err().inspect(|fault| self.skip_statement(start, fault));
@@ -54,6 +58,8 @@ impl<'a, 't> Parser<'a, 't> {
                 self.report(text, *fault);
             } else if let Some(map) = &mut self.module.map {
                 map.add_statement(self.first_word, start..self.lexer.previous_end);
+            } else {
+                self.module.learn_ending(text, self.first_word, self.lexer.previous_end);
             }
         }
         text.len()
@@ -96,13 +102,7 @@ impl<'a, 't> Parser<'a, 't> {
     /// The entry of `table` that the token in hand names.
     #[inline(always)]
     pub fn keyword(&mut self, table: &'static Table) -> Option<&'static Entry> {
-        let (text, length) = (self.lexer.onward(), self.lexer.token.len());
-        match self.module.keywords.get(text, length) {
-            Some((known, entry)) if std::ptr::eq(known, table) => Some(entry),
-            _ => table
-                .named(self.lexer.token)
-                .inspect(|&entry| self.module.keywords.set(text, length, (table, entry))),
-        }
+        self.module.keyword(table, self.lexer.onward(), self.lexer.token.len())
     }
 
     #[inline(always)]
@@ -233,10 +233,7 @@ impl<'a, 't> Parser<'a, 't> {
         let instruction = Instruction::new(&module.words[self.first_word..], 0, Context::None);
         let op = instruction.op();
         if op.shape().has_result_type() {
-            let known = module.value_types.get_mut_growing(instruction.id(2), module.ids.most_dense);
-            if *known == 0 {
-                *known = instruction.word(1);
-            }
+            module.note_value(instruction.id(2), instruction.id(1));
         } else if op.is_type() {
             check_number_type(instruction).map_err(|message| Fault::new(opcode, message))?;
             if module.types.insert(instruction.id(1), NumberType::declared_by(instruction)).is_some() {

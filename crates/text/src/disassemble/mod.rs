@@ -12,6 +12,7 @@ mod survey;
 use std::io::{self, Write};
 
 use listing::Listing;
+use names::Names;
 use plain::PlainWriter;
 pub use printer::Printer;
 use spirvkit_core::spec::{Generator, Op};
@@ -62,23 +63,18 @@ pub struct Disassembler<'m> {
     survey: Survey,
     /// Whether raw words may hold ids, so that the assembler must not renumber any.
     keeps_ids: bool,
-    threads: usize,
 }
 
 impl<'m> Disassembler<'m> {
     /// Looks the module over, and names its ids.
     pub fn new(module: &'m Module<'m>, options: &DisassembleOptions) -> Self {
-        let threads = parallel::threads_for(module);
-        let (survey, named) = parallel::join(
-            threads,
-            || Survey::of(module),
-            || (!options.raw_ids).then(|| Printer::new(module)),
-        );
+        let survey = Survey::of(module);
         let keeps_ids =
             survey.has_raw_words || !(survey.unknown.is_empty() || options.handle_unknown_opcodes);
-        let mut printer = named.filter(|_| !keeps_ids).unwrap_or_else(|| Printer::with_raw_ids(module));
-        printer.has_color = options.color;
-        Self { printer, options: *options, survey, keeps_ids, threads }
+        let naming_end = if options.raw_ids || keeps_ids { 0 } else { survey.naming_end };
+        let printer =
+            Printer { module, names: Names::friendly(module, naming_end), has_color: options.color };
+        Self { printer, options: *options, survey, keeps_ids }
     }
 
     /// What is malformed. The text shows as much of those instructions as can be read.
@@ -98,7 +94,8 @@ impl<'m> Disassembler<'m> {
         if nested_indent || reorder_blocks || offsets || comments || color {
             return Listing::new(self).write(&mut output);
         }
-        parallel::write_in_order(self.threads, self.printer.module.instruction_count(), output, || {
+        let module = self.printer.module;
+        parallel::write_in_order(parallel::threads_for(module), module.instruction_count(), output, || {
             let mut writer = PlainWriter::new(self);
             move |indexes, output: &mut dyn Write| writer.write(indexes, output)
         })

@@ -17,16 +17,23 @@ use crate::number::{NumberType, canonical_decimal, write_decimal};
 pub(super) struct Names {
     /// The number beside each name is the first suffix that may still be free for it.
     interner: Interner,
-    /// One more than an index into `names`, or zero.
+    /// Few ids have names, so asking here first leaves most pages of the larger table untouched.
+    is_named: IdMap<bool>,
+    /// An index into `names`.
     of_id: IdMap<u32>,
     names: Vec<Name>,
-    longest: usize,
 }
 
 impl Names {
-    pub fn friendly(module: &Module<'_>) -> Self {
+    /// No instruction from `end` on may be one that [`can_give_name`].
+    pub fn friendly(module: &Module<'_>, end: u32) -> Self {
         let mut namer = Namer { module, names: Self::empty(module), draft: Vec::new(), has_numbers: false };
-        module.instructions().for_each(|instruction| namer.visit(instruction));
+        for instruction in module.instructions() {
+            if instruction.index() >= end && !namer.has_numbers {
+                break;
+            }
+            namer.visit(instruction);
+        }
         namer.names
     }
 
@@ -37,20 +44,14 @@ impl Names {
     }
 
     fn empty(module: &Module<'_>) -> Self {
-        Self { of_id: module.id_map(0), ..Self::default() }
+        Self { of_id: module.id_map(0), is_named: module.id_map(false), ..Self::default() }
     }
 
     fn add(&mut self, id: Id, text: &[u8]) {
         if let Some(name) = self.interner.insert(text, 0) {
+            (self.is_named[id], self.of_id[id]) = (true, self.names.len() as u32);
             self.names.push(name);
-            self.longest = self.longest.max(text.len());
-            self.of_id[id] = self.names.len() as u32;
         }
-    }
-
-    /// No id's name or number has more bytes.
-    pub fn longest(&self) -> usize {
-        self.longest.max(u32::MAX.ilog10() as usize + 1)
     }
 
     /// Bytes that start with the name of `id`, and the name's length.
@@ -62,11 +63,7 @@ impl Names {
 
     #[inline(always)]
     fn name(&self, id: Id) -> Option<Name> {
-        if self.names.is_empty() {
-            None
-        } else {
-            self.names.get((self.of_id[id] as usize).wrapping_sub(1)).copied()
-        }
+        if self.is_named[id] { self.names.get(self.of_id[id] as usize).copied() } else { None }
     }
 
     #[inline(always)]
@@ -82,6 +79,10 @@ impl Names {
             None => write_decimal(id.0.into(), out),
         }
     }
+}
+
+pub(super) fn can_give_name(op: Op) -> bool {
+    op.is_type() || op.is_constant() || matches!(op, Op::Name | Op::Decorate)
 }
 
 struct Namer<'m> {
@@ -102,7 +103,7 @@ impl Namer<'_> {
             _ if self.has_numbers || op.is_type() || op.is_constant() => instruction.result(),
             _ => None,
         };
-        if let Some(id) = id.filter(|&id| self.names.of_id[id] == 0) {
+        if let Some(id) = id.filter(|&id| !self.names.is_named[id]) {
             self.name(id, instruction);
         }
     }
@@ -220,7 +221,7 @@ impl Namer<'_> {
         if let Some(other) = canonical_decimal(&self.draft).map(Id) {
             self.has_numbers = true;
             let is_earlier = self.module.definition_index(other).is_some_and(|defined| defined < index);
-            if other != id && is_earlier && self.names.of_id[other] == 0 {
+            if other != id && is_earlier && !self.names.is_named[other] {
                 self.names.add(other, &self.draft);
             }
         }

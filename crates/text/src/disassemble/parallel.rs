@@ -23,25 +23,6 @@ pub(super) fn threads_for(module: &Module<'_>) -> usize {
     }
 }
 
-/// Runs both, at once if there is more than one thread to use.
-pub(super) fn join<A, B: Send>(
-    threads: usize,
-    first: impl FnOnce() -> A,
-    second: impl Fn() -> B + Sync,
-) -> (A, B) {
-    if threads <= 1 {
-        return (first(), second());
-    }
-    thread::scope(|scope| {
-        let helper = thread::Builder::new().spawn_scoped(scope, &second).ok();
-        let first = first();
-        let finish = |helper: thread::ScopedJoinHandle<'_, B>| {
-            helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        };
-        (first, helper.map_or_else(&second, finish))
-    })
-}
-
 struct Queue<W> {
     output: W,
     /// The piece whose turn it is.

@@ -23,7 +23,7 @@ const YELLOW: &[u8] = b"\x1b[33m";
 impl<'m> Printer<'m> {
     /// A printer with friendly names. Making them takes a pass over the module.
     pub fn new(module: &'m Module<'m>) -> Self {
-        Self { module, names: Names::friendly(module), has_color: false }
+        Self { module, names: Names::friendly(module, module.instruction_count()), has_color: false }
     }
 
     /// A printer with the names that the module's text used.

@@ -6,7 +6,8 @@ use spirvkit_core::spec::{Op, Version};
 use spirvkit_core::{Context, Id, Instruction, Module, OperandError};
 
 use super::literal_type;
-use super::patterns::Patterns;
+use super::names::can_give_name;
+use super::patterns::{Ending, Pattern, Patterns};
 
 /// A part of a module that no grammar could explain.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,6 +45,8 @@ pub(super) struct Survey {
     pub unknown: Vec<u32>,
     /// Whether anything else can be shown only as raw words.
     pub has_raw_words: bool,
+    /// The index after the last instruction that can give an id its name.
+    pub naming_end: u32,
 }
 
 impl Survey {
@@ -59,9 +62,21 @@ impl Survey {
         }
         survey.has_raw_words = version > Version::LATEST;
         let mut patterns = Patterns::new(module);
-        for instruction in module.instructions() {
-            let is_usual = patterns.of(instruction).is_some_and(|(_, ids)| ids.iter().all(|&id| id != 0));
-            if is_usual && redefined(module, instruction).is_none() {
+        // Up to `safe_end` no word is 0, so no id is bad unless some are defined twice.
+        let (mut index, mut safe_end) = (0, 0);
+        while index < module.instruction_count() {
+            let (instruction, offset) = (module.instruction(index), module.word_offset(index));
+            let end = offset + instruction.words().len();
+            if end > safe_end && !module.has_redefinitions() {
+                safe_end = end + words_before_zero(&module.words()[end..]);
+            }
+            if can_give_name(instruction.op()) {
+                survey.naming_end = index + 1;
+            }
+            let is_usual =
+                patterns.learn(instruction).is_some_and(|found| has_good_ids(module, index, found));
+            index += 1 + count_known(&patterns, module.words().get(end..safe_end).unwrap_or_default());
+            if is_usual {
                 continue;
             }
             if let Err(finding) = survey.check(module, instruction) {
@@ -91,7 +106,9 @@ impl Survey {
         if uses_zero || instruction.result() == Some(Id::NONE) {
             return Err(Finding::BadId("an id is 0".into()));
         }
-        if let Some(id) = redefined(module, instruction) {
+        if let Some(id) =
+            instruction.result().filter(|&id| module.definition_index(id) != Some(instruction.index()))
+        {
             return Err(Finding::BadId(format!("{id} is defined a second time")));
         }
         match (instruction.op(), instruction.words().len()) {
@@ -148,8 +165,30 @@ impl Survey {
     }
 }
 
-/// The result of `instruction`, if an earlier one has defined it.
+/// How many instructions at the start of `words` have a known pattern, and give no name.
+#[inline(never)]
+fn count_known(patterns: &Patterns<'_>, mut words: &[u32]) -> u32 {
+    let mut count = 0;
+    while let Some(pattern) = patterns.known(words).filter(|pattern| !pattern.form.can_give_name) {
+        (count, words) = (count + 1, pattern.after);
+    }
+    count
+}
+
+/// At least so many words come before the first that is 0.
+fn words_before_zero(words: &[u32]) -> usize {
+    const STEP: usize = 16;
+    let has_no_zero =
+        |chunk: &&[u32; STEP]| chunk.iter().fold(true, |has_none, &word| has_none & (word != 0));
+    STEP * words.as_chunks().0.iter().take_while(has_no_zero).count()
+}
+
+/// Whether no id is 0, and no earlier instruction has defined the result.
 #[inline(always)]
-fn redefined(module: &Module<'_>, instruction: Instruction<'_>) -> Option<Id> {
-    instruction.result().filter(|&id| module.definition_index(id) != Some(instruction.index()))
+fn has_good_ids(module: &Module<'_>, index: u32, Pattern { form, ids, rest, .. }: Pattern<'_, '_>) -> bool {
+    let has_no_zero = |ids: &[u32]| ids.iter().all(|&id| id != 0);
+    let result = ids.get(usize::from(form.result_words).wrapping_sub(1));
+    has_no_zero(ids)
+        && (form.ending != Ending::Extended || has_no_zero(rest))
+        && result.is_none_or(|&id| module.definition_index(Id(id)) == Some(index))
 }

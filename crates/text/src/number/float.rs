@@ -264,7 +264,15 @@ fn round_exactly(value: f64, precision: i32) -> Option<(u64, i32)> {
     let Value { significand, exponent, .. } = FloatFormat::Double.decode(value.to_bits());
     let (significand, exponent) =
         (significand >> significand.trailing_zeros(), exponent + i64::from(significand.trailing_zeros()));
-    let power = value.log10().floor() as i32;
+    // The power of two, times the logarithm of 2, gives the power of ten or one less.
+    let least_power = (((exponent + i64::from(significand.ilog2())) * 78_913) >> 18) as i32;
+    (least_power..=least_power + 1)
+        .find_map(|power| Some((digits_from(significand, exponent, power, precision)?, power)))
+}
+
+/// The first `precision` digits of `significand` times two to the `exponent`, if the first stands for
+/// ten to the `power`.
+fn digits_from(significand: u64, exponent: i64, power: i32, precision: i32) -> Option<u64> {
     let scale = u32::try_from(precision - 1 - power).ok()?;
     let scaled = 5u128.checked_pow(scale)?.checked_mul(significand.into())?;
     let (whole, rounds_up) = match exponent + i64::from(scale) {
@@ -275,9 +283,9 @@ fn round_exactly(value: f64, precision: i32) -> Option<(u64, i32)> {
         }
         _ => return None,
     };
-    // Next to a power of ten, the logarithm or the rounding can put the first digit elsewhere.
+
     let (least, digits) = (10u128.pow(precision as u32 - 1), whole + u128::from(rounds_up));
-    (least <= whole && digits < 10 * least).then_some((digits as u64, power))
+    (least <= whole && digits < 10 * least).then_some(digits as u64)
 }
 
 fn round_slowly(value: f64, precision: i32) -> (u64, i32) {

@@ -21,7 +21,7 @@ pub fn has_ending(path: &Path, ending: &str) -> bool {
 
 fn read(path: &Path) -> Parsed<Vec<u8>> {
     match files::read(path) {
-        Ok(contents) => Ok(contents.to_vec()),
+        Ok(contents) => Ok(contents),
         Err(Failure::Usage(why)) => Err(why.into()),
         Err(_) => Err(format!("cannot read {}", shown(path)).into()),
     }
