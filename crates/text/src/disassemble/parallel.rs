@@ -15,6 +15,7 @@ const PIECE: u32 = 1792;
 const INSTRUCTIONS_A_THREAD: u32 = 32_000;
 /// Output is written by one at a time, so more would only wait.
 const MOST_THREADS: usize = 4;
+const YIELDS: u32 = 200;
 
 pub(super) fn threads_for(module: &Module<'_>) -> usize {
     match (module.instruction_count() / INSTRUCTIONS_A_THREAD) as usize {
@@ -39,9 +40,11 @@ struct Turn<'q, W> {
 
 impl<W> Turn<'_, W> {
     fn wait(&self) -> MutexGuard<'_, Queue<W>> {
-        let queue = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
+        let lock = || self.queue.lock().unwrap_or_else(PoisonError::into_inner);
+        // The turn usually comes sooner than a sleeping thread would wake.
+        (0..YIELDS).take_while(|_| lock().next != self.piece).for_each(|_| thread::yield_now());
         self.moved_on
-            .wait_while(queue, |queue| queue.next != self.piece)
+            .wait_while(lock(), |queue| queue.next != self.piece)
             .unwrap_or_else(PoisonError::into_inner)
     }
 }

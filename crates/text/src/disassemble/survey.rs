@@ -75,7 +75,11 @@ impl Survey {
             }
             let is_usual =
                 patterns.learn(instruction).is_some_and(|found| has_good_ids(module, index, found));
-            index += 1 + count_known(&patterns, module.words().get(end..safe_end).unwrap_or_default());
+            index = survey.skip_known(
+                &patterns,
+                index + 1,
+                module.words().get(end..safe_end).unwrap_or_default(),
+            );
             if is_usual {
                 continue;
             }
@@ -84,6 +88,19 @@ impl Survey {
             }
         }
         survey
+    }
+
+    /// Passes the instructions with known patterns that `words` start with, the first of which is at
+    /// `index`, and gives the index after them.
+    #[inline(never)]
+    fn skip_known(&mut self, patterns: &Patterns<'_>, mut index: u32, mut words: &[u32]) -> u32 {
+        while let Some(pattern) = patterns.known(words) {
+            (index, words) = (index + 1, pattern.after);
+            if pattern.form.can_give_name {
+                self.naming_end = index;
+            }
+        }
+        index
     }
 
     #[cold]
@@ -165,22 +182,13 @@ impl Survey {
     }
 }
 
-/// How many instructions at the start of `words` have a known pattern, and give no name.
-#[inline(never)]
-fn count_known(patterns: &Patterns<'_>, mut words: &[u32]) -> u32 {
-    let mut count = 0;
-    while let Some(pattern) = patterns.known(words).filter(|pattern| !pattern.form.can_give_name) {
-        (count, words) = (count + 1, pattern.after);
-    }
-    count
-}
-
-/// At least so many words come before the first that is 0.
+/// How many words come before the first that is 0.
 fn words_before_zero(words: &[u32]) -> usize {
     const STEP: usize = 16;
     let has_no_zero =
         |chunk: &&[u32; STEP]| chunk.iter().fold(true, |has_none, &word| has_none & (word != 0));
-    STEP * words.as_chunks().0.iter().take_while(has_no_zero).count()
+    let whole = STEP * words.as_chunks().0.iter().take_while(has_no_zero).count();
+    whole + words[whole..].iter().take_while(|&&word| word != 0).count()
 }
 
 /// Whether no id is 0, and no earlier instruction has defined the result.

@@ -2,8 +2,6 @@
 
 mod float;
 
-use std::io::Write;
-
 pub(crate) use float::FloatFormat;
 use spirvkit_core::Instruction;
 use spirvkit_core::spec::Op;
@@ -172,12 +170,19 @@ static FOUR_DIGITS: [u32; 10_000] = {
     table
 };
 
+const NINE_DIGITS: u64 = 100_000_000;
+
+/// Like [`FOUR_DIGITS`], for a number below [`NINE_DIGITS`].
+#[inline(always)]
+fn eight_digits(value: u32) -> u64 {
+    u64::from(FOUR_DIGITS[(value / 10_000) as usize])
+        | u64::from(FOUR_DIGITS[(value % 10_000) as usize]) << 32
+}
+
 /// The digits of a number that has at most eight, padded, and how many there are.
 #[inline(always)]
 pub(crate) fn decimal_digits(value: u64) -> Option<([u8; 8], usize)> {
-    let value = u32::try_from(value).ok()?;
-    let (high, low) = (FOUR_DIGITS.get((value / 10_000) as usize)?, FOUR_DIGITS[(value % 10_000) as usize]);
-    let digits = u64::from(*high) | u64::from(low) << 32;
+    let digits = (value < NINE_DIGITS).then(|| eight_digits(value as u32))?;
     let zero_bits = (digits | 1 << 56).trailing_zeros() & !7;
     Some((((digits | ZEROS) >> zero_bits).to_le_bytes(), 8 - zero_bits as usize / 8))
 }
@@ -185,8 +190,10 @@ pub(crate) fn decimal_digits(value: u64) -> Option<([u8; 8], usize)> {
 #[inline]
 pub(crate) fn write_decimal(value: u64, out: &mut Vec<u8>) {
     let Some((digits, length)) = decimal_digits(value) else {
-        let _ = write!(out, "{value}");
-        return;
+        write_decimal(value / NINE_DIGITS, out);
+        return out.extend_from_slice(
+            &eight_digits((value % NINE_DIGITS) as u32).to_le_bytes().map(|digit| b'0' + digit),
+        );
     };
     out.extend_from_slice(&digits);
     out.truncate(out.len() - digits.len() + length);
