@@ -45,6 +45,7 @@ impl Layout {
     }
 
     /// Appends the digits of a token, highest first.
+    #[inline(always)]
     fn push(self, token: &[u8], digits: &mut Vec<u8>) -> Option<()> {
         let (number, width) = match (self, token) {
             (Self::Digits, _) => (token, token.len()),
@@ -54,11 +55,17 @@ impl Layout {
             }
             _ => return None,
         };
-        digits
-            .extend(std::iter::repeat_n(0, width.checked_sub(number.len()).filter(|_| !number.is_empty())?));
-        number
-            .iter()
-            .try_for_each(|&digit| char::from(digit).to_digit(16).map(|digit| digits.push(digit as u8)))
+        let start = digits.len();
+        digits.resize(start + width.checked_sub(number.len()).filter(|_| !number.is_empty())?, 0);
+        let mut all = 0;
+        digits.extend(number.iter().map(|&digit| {
+            all |= sort_of(digit);
+            sort_of(digit)
+        }));
+        if all >= LETTER {
+            digits.truncate(start);
+        }
+        (all < LETTER).then_some(())
     }
 
     fn read(self, tokens: Tokens<'_>) -> Result<Vec<u32>, Error> {
@@ -85,6 +92,29 @@ impl Layout {
     }
 }
 
+const LETTER: u8 = 16;
+const SEPARATOR: u8 = 32;
+const OTHER: u8 = 64;
+
+/// The value of a hexadecimal digit, or else [`LETTER`], [`SEPARATOR`] or [`OTHER`].
+#[inline(always)]
+fn sort_of(byte: u8) -> u8 {
+    static SORTS: [u8; 256] = {
+        let (mut sorts, mut byte) = ([OTHER; 256], 0u8);
+        while byte < 128 {
+            sorts[byte as usize] = match (byte as char).to_digit(16) {
+                Some(digit) => digit as u8,
+                None if byte.is_ascii_alphabetic() => LETTER,
+                None if byte.is_ascii_whitespace() || byte == b',' => SEPARATOR,
+                None => OTHER,
+            };
+            byte += 1;
+        }
+        sorts
+    };
+    SORTS[usize::from(byte)]
+}
+
 fn to_bytes(digits: &[u8]) -> Vec<u8> {
     digits.as_chunks().0.iter().map(|[high, low]| high << 4 | low).collect()
 }
@@ -99,20 +129,21 @@ struct Tokens<'t> {
 impl Iterator for Tokens<'_> {
     type Item = Range<usize>;
 
+    #[inline(always)]
     fn next(&mut self) -> Option<Range<usize>> {
         loop {
+            self.at += self.text[self.at..].iter().position(|&byte| sort_of(byte) != SEPARATOR)?;
             let rest = &self.text[self.at..];
             let (length, is_token) = match rest {
-                [] => return None,
                 [b'/', b'/', ..] | [b'#', ..] => {
                     (memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()), false)
                 }
                 [b'/', b'*', ..] => {
                     (memchr::memmem::find(rest, b"*/").map_or(rest.len(), |at| at + 2), false)
                 }
-                [first, ..] if first.is_ascii_whitespace() || *first == b',' => (1, false),
-                [first, others @ ..] if first.is_ascii_alphanumeric() || *first == b'\\' => {
-                    (1 + others.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count(), true)
+
+                [first, others @ ..] if sort_of(*first) <= LETTER || *first == b'\\' => {
+                    (1 + others.iter().take_while(|&&byte| sort_of(byte) <= LETTER).count(), true)
                 }
                 _ => (1, true),
             };

@@ -161,6 +161,7 @@ pub(super) fn nearest(token: &[u8], names: impl Iterator<Item = &'static str>) -
     let wanted = str::from_utf8(token).ok()?.to_ascii_lowercase();
     let slack = (wanted.len() / 3).clamp(1, 4);
     let distance = |name: &str| {
+        (name.len().abs_diff(wanted.len()) <= slack.max("op".len())).then_some(())?;
         let name = name.to_ascii_lowercase();
         let is_prefixed = |long: &str, short: &str| long.strip_prefix("op") == Some(short);
         if is_prefixed(&name, &wanted) || is_prefixed(&wanted, &name) {

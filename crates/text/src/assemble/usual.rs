@@ -11,9 +11,6 @@ use wide::i8x16;
 use super::memo::Memo;
 use super::{Assembler, is_name_byte};
 
-/// A token, an indentation or an ending of this many bytes or more is not usual.
-const REACH: usize = 128;
-
 pub(super) struct UsualLines {
     opcodes: Memo<Option<Opcode>, 256>,
     endings: Memo<Ending, 256>,
@@ -81,18 +78,31 @@ fn is_below(bytes: i8x16, byte: u8) -> i8x16 {
     bytes.simd_lt(i8x16::splat(byte as i8))
 }
 
-/// How many bytes come before the first that `is_end` marks, which has to be within [`REACH`].
+/// A bit for each of the first 32 bytes that `is_end` marks.
 #[inline(always)]
-fn length_until(text: &[u8], is_end: impl Fn(i8x16) -> i8x16) -> Option<usize> {
-    let window = text.first_chunk::<REACH>()?;
-    for (index, &bytes) in window.as_chunks::<32>().0.iter().enumerate() {
-        let [low, high]: [i8x16; 2] = bytemuck::cast(bytes);
-        let ends = is_end(low).to_bitmask() | is_end(high).to_bitmask() << 16;
-        if ends != 0 {
-            return Some(32 * index + ends.trailing_zeros() as usize);
+fn ends_in(text: &[u8], is_end: impl Fn(i8x16) -> i8x16) -> Option<u32> {
+    let [low, high]: [i8x16; 2] = bytemuck::cast(*text.first_chunk::<32>()?);
+    Some(is_end(low).to_bitmask() | is_end(high).to_bitmask() << 16)
+}
+
+/// How many bytes come before the first that `is_end` marks. Near the end of the text it gives up.
+#[inline(always)]
+fn length_until(text: &[u8], is_end: impl Fn(i8x16) -> i8x16 + Copy) -> Option<usize> {
+    match ends_in(text, is_end)? {
+        0 => long_length_until(text, is_end),
+        ends => Some(ends.trailing_zeros() as usize),
+    }
+}
+
+#[inline(never)]
+fn long_length_until(text: &[u8], is_end: impl Fn(i8x16) -> i8x16 + Copy) -> Option<usize> {
+    let mut start = 32;
+    loop {
+        match ends_in(text.get(start..)?, is_end)? {
+            0 => start += 32,
+            ends => return Some(start + ends.trailing_zeros() as usize),
         }
     }
-    None
 }
 
 #[inline(always)]
@@ -100,15 +110,23 @@ fn token_length(text: &[u8]) -> Option<usize> {
     length_until(text, |bytes| is_below(bytes, b'!'))
 }
 
+/// Goes past blanks and comments.
 #[inline(always)]
-fn skip_blanks(text: &[u8]) -> Option<&[u8]> {
+fn next_token(mut text: &[u8]) -> Option<&[u8]> {
     let is_text = |bytes| !(is(bytes, b' ') | is(bytes, b'\n') | is(bytes, b'\r') | is(bytes, b'\t'));
-    text.get(length_until(text, is_text)?..)
+    loop {
+        text = text.get(length_until(text, is_text)?..)?;
+        if !text.starts_with(b";") {
+            return Some(text);
+        }
+        text = text.get(length_until(text, |bytes| is(bytes, b'\n') | is(bytes, b'\r'))?..)?;
+    }
 }
 
+/// Whether no operand follows in the usual way, which is after one space.
 #[inline(always)]
-fn ends_line(text: &[u8]) -> bool {
-    matches!(text, [b'\n' | b'\r', ..])
+fn ends_operands(text: &[u8]) -> bool {
+    matches!(text, [b'\n' | b'\r', ..] | [b' ', b' ' | b';' | b'\n' | b'\r', ..])
 }
 
 /// The text from a name on, and the name's length.
@@ -138,14 +156,14 @@ impl Assembler {
         let (mut line, mut unsure) = (&text[start..], (&text[start..], self.words.len()));
         while let Some((result, opcode)) = split_result(line) {
             unsure = (line, self.words.len());
-            let Some(next) = self.usual_line(result, opcode).and_then(skip_blanks) else { break };
+            let Some(next) = self.usual_line(result, opcode).and_then(next_token) else { break };
             line = next;
         }
         self.words.truncate(unsure.1);
         text.len() - unsure.0.len()
     }
 
-    /// Gives the text from the end of the line on.
+    /// Gives the text from the end of the last operand on.
     #[inline(always)]
     fn usual_line<'t>(&mut self, result: Option<NameAt<'_>>, text: &'t [u8]) -> Option<&'t [u8]> {
         let length = token_length(text)?;
@@ -166,7 +184,7 @@ impl Assembler {
         let (count, least) = (self.words.len() - first, opcode.shape.min_words.into());
         (count <= opcode.most_id_words.into()).then_some(())?;
         let mut first_word = Instruction::first_word(Op(opcode.op.into()), count);
-        if ends_line(rest) {
+        if ends_operands(rest) {
             (count >= least && !(opcode.has_pairs && (count - least) % 2 != 0)).then_some(())?;
         } else {
             rest = self.usual_ending(first_word, rest)?;
@@ -190,7 +208,7 @@ impl Assembler {
     /// Ids are numbered in order, so the result of a next instruction must not be taken for an operand.
     #[inline(never)]
     fn unseen_id(&mut self, name: &[u8], length: usize) -> Option<Id> {
-        let is_operand = !matches!(skip_blanks(name.get(length..)?)?, [b'=' | b';', ..]);
+        let is_operand = !next_token(name.get(length..)?)?.starts_with(b"=");
         is_operand.then(|| self.ids.resolve(name, length).ok())?
     }
 
@@ -205,8 +223,12 @@ impl Assembler {
     /// Names or numbers, and then any ids, after the words that `first_word` counts.
     #[inline(always)]
     fn usual_ending<'t>(&mut self, first_word: u32, text: &'t [u8]) -> Option<&'t [u8]> {
-        let stop = length_until(text, |bytes| is_below(bytes, b' ') | is(bytes, b'%'))?;
-        let length = stop.checked_sub(usize::from(text.get(stop) == Some(&b'%')))?;
+        let stop = length_until(text, |bytes| is_below(bytes, b' ') | is(bytes, b'%') | is(bytes, b';'))?;
+        let length = match text.get(stop)? {
+            b'%' => stop.checked_sub(1)?,
+            b';' => text[..stop].windows(2).position(|pair| pair == b"  ").unwrap_or(stop.saturating_sub(1)),
+            _ => stop,
+        };
         let set = if Op(first_word & 0xffff).is_ext_inst() { *self.words.last()? } else { 0 };
         let known = self.usual.endings.get(text, length, first_word ^ set);
         if let Some(ending) = known.filter(|ending| (ending.first_word, ending.set) == (first_word, set)) {
@@ -214,7 +236,7 @@ impl Assembler {
             self.words.extend(ending.words);
             self.words.truncate(start);
             let rest = self.usual_ids(text.get(length..)?)?;
-            if ends_line(rest) && self.words.len() - start == ending.ids.into() {
+            if ends_operands(rest) && self.words.len() - start == ending.ids.into() {
                 return Some(rest);
             }
         }

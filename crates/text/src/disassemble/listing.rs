@@ -7,6 +7,8 @@ use rustc_hash::FxHashMap;
 use spirvkit_core::spec::{Class, Op};
 use spirvkit_core::{Id, Instruction};
 
+use super::line::{Indent, ROOM_BYTES, write_line};
+use super::patterns::Patterns;
 use super::printer::{RESET, write_unknown};
 use super::{Disassembler, blocks};
 
@@ -23,6 +25,9 @@ pub(super) struct Listing<'a> {
     source: &'a Disassembler<'a>,
     text: Vec<u8>,
     pub indent: usize,
+    pub patterns: Patterns<'a>,
+    room: [u8; ROOM_BYTES],
+    comment: Vec<u8>,
     titles: Vec<&'static str>,
     decorations: FxHashMap<Id, Vec<u8>>,
     /// Where the last line's comment starts, or zero if it has none.
@@ -35,6 +40,9 @@ impl<'a> Listing<'a> {
             source,
             text: Vec::new(),
             indent: if source.options.no_indent { 0 } else { OPCODE_COLUMN },
+            patterns: Patterns::new(source.printer.module),
+            room: [0; _],
+            comment: Vec::new(),
             titles: Vec::new(),
             decorations: FxHashMap::default(),
             comment_column: 0,
@@ -76,13 +84,23 @@ impl<'a> Listing<'a> {
     /// The line of an instruction, where no option makes it depend on other lines.
     pub fn lone_line(&mut self, instruction: Instruction<'_>) -> &[u8] {
         self.text.clear();
-        self.line(instruction, 0);
+        if self.shows_as_unknown(instruction) {
+            self.unknown_line(instruction);
+        } else {
+            self.any_instruction(instruction, 0);
+        }
+        self.text.push(b'\n');
         &self.text
     }
 
-    fn line(&mut self, instruction: Instruction<'_>, nesting: usize) {
+    fn shows_as_unknown(&self, instruction: Instruction<'_>) -> bool {
         let Disassembler { options, survey, .. } = self.source;
-        if options.handle_unknown_opcodes && survey.unknown.binary_search(&instruction.index()).is_ok() {
+        options.handle_unknown_opcodes && survey.unknown.binary_search(&instruction.index()).is_ok()
+    }
+
+    fn line(&mut self, instruction: Instruction<'_>, nesting: usize) {
+        let options = self.source.options;
+        if self.shows_as_unknown(instruction) {
             self.unknown_line(instruction);
         } else if options.comments || options.offsets {
             self.commented_line(instruction, nesting);
@@ -101,6 +119,21 @@ impl<'a> Listing<'a> {
 
     #[inline(always)]
     fn instruction(&mut self, instruction: Instruction<'_>, nesting: usize) {
+        let printer = &self.source.printer;
+        let indent = Indent { column: self.indent, nesting };
+        if !printer.has_color
+            && let Some(pattern) = self.patterns.known(instruction.words())
+            && let Some(length) = write_line(&mut self.room, pattern, &printer.names, indent)
+        {
+            return self.text.extend_from_slice(&self.room[..length - "\n".len()]);
+        }
+        if !printer.has_color {
+            self.patterns.learn(instruction);
+        }
+        self.any_instruction(instruction, nesting);
+    }
+
+    fn any_instruction(&mut self, instruction: Instruction<'_>, nesting: usize) {
         let printer = &self.source.printer;
         if let Some(result) = instruction.result() {
             printer.color(BLUE, &mut self.text);
@@ -131,8 +164,8 @@ impl<'a> Listing<'a> {
         }
         let start = self.text.len();
         self.instruction(instruction, nesting);
-        let comment = self.comment(instruction);
-        if comment.is_empty() {
+        self.draft_comment(instruction);
+        if self.comment.is_empty() {
             self.comment_column = 0;
             return;
         }
@@ -142,7 +175,7 @@ impl<'a> Listing<'a> {
         self.spaces(self.comment_column - width);
         self.comment_column = self.comment_column.min(LAST_COMMENT_COLUMN);
         self.text.extend_from_slice(b"; ");
-        self.text.extend(comment);
+        self.text.extend_from_slice(&self.comment);
     }
 
     fn title(&mut self, instruction: Instruction<'_>) {
@@ -184,31 +217,36 @@ impl<'a> Listing<'a> {
         }
     }
 
-    fn comment(&mut self, instruction: Instruction<'_>) -> Vec<u8> {
+    fn draft_comment(&mut self, instruction: Instruction<'_>) {
         let Disassembler { options, printer, .. } = self.source;
-        let mut comment = Vec::new();
+        let comment = &mut self.comment;
+        comment.clear();
         if options.offsets {
-            printer.color(GREY, &mut comment);
-            let _ = write!(comment, "{:#010x}", 4 * printer.module.word_offset(instruction.index()));
-            printer.color(RESET, &mut comment);
+            printer.color(GREY, comment);
+            let offset = 4 * printer.module.word_offset(instruction.index());
+            comment.extend_from_slice(b"0x");
+            comment
+                .extend([28, 24, 20, 16, 12, 8, 4, 0].map(|shift| b"0123456789abcdef"[offset >> shift & 15]));
+            printer.color(RESET, comment);
         }
         let note = match instruction.op() {
             Op::Name if options.comments => Some(format!("id {}", instruction.id(1)).into_bytes()),
+            _ if self.decorations.is_empty() => None,
             _ => instruction.result().and_then(|id| self.decorations.remove(&id)),
         };
-        if note.is_some() && options.offsets {
+        let Some(note) = note else { return };
+        if options.offsets {
             comment.extend_from_slice(b", ");
         }
         // A line break in a decoration's string would end the comment, and the rest would be assembled.
-        comment
-            .extend(note.into_iter().flatten().map(|byte| if b"\n\r".contains(&byte) { b' ' } else { byte }));
-        comment
+        comment.extend(note.into_iter().map(|byte| if b"\n\r".contains(&byte) { b' ' } else { byte }));
     }
 }
 
 /// How many bytes a line has outside its colour escapes.
 fn visible_width(line: &[u8]) -> usize {
-    let mut parts = line.split(|&byte| byte == 0x1b);
+    let Some(first) = memchr::memchr(0x1b, line) else { return line.len() };
+    let parts = line[first + 1..].split(|&byte| byte == 0x1b);
     let after_escape = |part: &[u8]| memchr::memchr(b'm', part).map_or(0, |end| part.len() - end - 1);
-    parts.next().map_or(0, <[u8]>::len) + parts.map(after_escape).sum::<usize>()
+    first + parts.map(after_escape).sum::<usize>()
 }

@@ -1,6 +1,7 @@
 //! The disassembler.
 
 mod blocks;
+mod line;
 mod listing;
 mod names;
 mod parallel;
