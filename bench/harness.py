@@ -7,8 +7,9 @@ import shlex
 import statistics
 import subprocess
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -57,6 +58,8 @@ class Bench:
     scratch: Path
     profile: str
     given_kernels: Path | None
+    # What the chart shows: the ratios of each work.
+    headlines: defaultdict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
 
     @cached_property
     def kernels(self) -> Path:
@@ -138,6 +141,11 @@ def megabytes(count: float) -> str:
     return f"{count / 1e6:,.1f} MB"
 
 
+def growth(small: Command, large: Command) -> str:
+    before, after = wall_time(small, budget=0.02), wall_time(large, budget=0.02)
+    return f"{after / before:.1f}x, {peak_memory(large) / peak_memory(small):.1f}x ({milliseconds(after)})"
+
+
 @dataclass(frozen=True)
 class Target:
     """How many times ours should fit into the peer's figure."""
@@ -165,12 +173,14 @@ class Comparison:
         speed: Target,
         memory: Target | None = None,
         statuses: Sequence[int] = (0,),
-    ) -> None:
-        """Measures both commands, which have to exit with one of `statuses`."""
-        self.add_times(work, *paired_times(ours, peer, statuses), speed)
+    ) -> float:
+        """Measures both commands, which have to exit with one of `statuses`, and gives the ratio of times."""
+        times = paired_times(ours, peer, statuses)
+        self.add_times(work, *times, speed)
         if memory:
             mine, theirs = peak_memory(ours), peak_memory(peer)
             self.memory.append([work, megabytes(mine), megabytes(theirs), *memory.cells(theirs / mine)])
+        return times[1] / times[0]
 
     def add_times(self, work: str, ours: float, peer: float, speed: Target) -> None:
         self.times.append([work, milliseconds(ours), milliseconds(peer), *speed.cells(peer / ours)])

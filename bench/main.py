@@ -11,6 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import chart
 import parts
 from harness import Bench, BenchError, build_program, describe_machine
 
@@ -23,6 +24,7 @@ def main() -> int:
     parser.add_argument("--kernels", type=Path, metavar="DIR", help="what make-kernels.sh has made")
     parser.add_argument("--tool", type=Path, metavar="PATH", help="measure this, not a new release build")
     parser.add_argument("--profile", default="release", help="the cargo profile for what is built")
+    parser.add_argument("--chart", type=Path, metavar="PATH", help="draw the headline ratios into this SVG")
     options = parser.parse_args()
     chosen = options.only.split(",") if options.only else names
     if unknown := sorted(set(chosen) - set(names)):
@@ -47,6 +49,8 @@ def main() -> int:
             except BenchError as error:
                 print(f"error: {name}: {error}", file=sys.stderr)
                 status = 1
+    if options.chart and bench.headlines:
+        options.chart.write_text(chart.draw(bench.headlines))
     return status
 
 

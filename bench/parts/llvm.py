@@ -23,5 +23,6 @@ def run(bench: Bench) -> None:
             if name == SMALL:
                 table.add(f"`{command}`, {name}", ours, peer, Target(5, 10))
             else:
-                table.add(f"`{command}`, {name}", ours, peer, Target(8, 15), Target(3, 5))
+                ratio = table.add(f"`{command}`, {name}", ours, peer, Target(8, 15), Target(3, 5))
+                bench.headlines[f"{command}, against llvm-spirv"].append(ratio)
     table.show("llvm-spirv-19")

@@ -49,18 +49,20 @@ def run(bench: Bench) -> None:
     table = Comparison()
     for module in bench.modules:
         flags: Command = ["-O", module, *NOWHERE]
-        table.add(
+        ratio = table.add(
             f"`opt -O` {module.stem}",
             [bench.tool, "opt", *flags],
             ["spirv-opt", *flags],
             Target(10, 20),
             HALF,
         )
+        bench.headlines["opt -O, against spirv-opt"].append(ratio)
     tools: list[Command] = [[bench.tool, "opt"], ["spirv-opt"]]
     pairs = [[run_once([*tool, "-O", shader, *NOWHERE]) for tool in tools] for shader in shaders]
     mine, theirs = (sum(times) for times in zip(*pairs, strict=True))
     table.add_times(f"`opt -O` {len(shaders):,} shaders, a process each", mine, theirs, Target(3, 5))
     inputs: Command = [*(bench.kernels / name for name in LINKED), *NOWHERE]
     work = "`link` " + " with ".join(name.removesuffix(".spv") for name in LINKED)
-    table.add(work, [bench.tool, "link", *inputs], ["spirv-link", *inputs], Target(20, 30), HALF)
+    ratio = table.add(work, [bench.tool, "link", *inputs], ["spirv-link", *inputs], Target(20, 30), HALF)
+    bench.headlines["link, against spirv-link"].append(ratio)
     table.show("SPIRV-Tools")

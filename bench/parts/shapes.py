@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from harness import Bench, Command, milliseconds, output_of, peak_memory, print_table, wall_time
+from harness import Bench, Command, growth, output_of, print_table
 from shapes import SHAPES, module_text
 
 LARGE = 40_000
@@ -29,11 +29,6 @@ def commands(bench: Bench, shape: str, size: int) -> dict[str, Command]:
     if "link" in bench.commands:
         arguments["link"] = [module, make(bench, shape, size, "b"), *output]
     return {name: [bench.tool, name, *rest] for name, rest in arguments.items() if name in bench.commands}
-
-
-def growth(small: Command, large: Command) -> str:
-    before, after = wall_time(small, budget=0.02), wall_time(large, budget=0.02)
-    return f"{after / before:.1f}x, {peak_memory(large) / peak_memory(small):.1f}x ({milliseconds(after)})"
 
 
 def run(bench: Bench) -> None:

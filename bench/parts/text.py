@@ -21,5 +21,6 @@ def run(bench: Bench) -> None:
             if module == small:
                 table.add(f"`{command}`, {name}", ours, peer, Target(1, 2))
             else:
-                table.add(f"`{command}`, {name}", ours, peer, speed, MEMORY)
+                ratio = table.add(f"`{command}`, {name}", ours, peer, speed, MEMORY)
+                bench.headlines[f"{command}, against spirv-{command}"].append(ratio)
     table.show("SPIRV-Tools")

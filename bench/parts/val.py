@@ -15,9 +15,10 @@ def run(bench: Bench) -> None:
     os.sched_setaffinity(0, {min(cores)})
     try:
         for module in bench.modules:
-            table.add(
+            ratio = table.add(
                 module.stem, [bench.tool, "val", module], ["spirv-val", module], Target(20, 30), Target(3, 5)
             )
+            bench.headlines["val, against spirv-val"].append(ratio)
         folder: Command = ["--target-env", "vulkan1.3", bench.shaders]
         work = f"{len(bench.shader_files):,} shaders in one call"
         table.add(
