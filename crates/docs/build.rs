@@ -8,11 +8,10 @@ use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=../../README.md\ncargo::rerun-if-changed=../../docs");
-    let mut pages = vec![PathBuf::from("../../README.md")];
-    for entry in fs::read_dir("../../docs")? {
-        pages
-            .extend(Some(entry?.path()).filter(|path| path.extension().is_some_and(|ending| ending == "md")));
-    }
+    // `cargo package --workspace` builds this crate where there are no pages.
+    let pages = fs::read_dir("../../docs").into_iter().flatten().flatten().map(|entry| entry.path());
+    let pages = pages.chain([PathBuf::from("../../README.md")]);
+    let pages = pages.filter(|page| page.is_file() && page.extension().is_some_and(|ending| ending == "md"));
     let (mut doctests, mut scripts) = (String::new(), Vec::new());
     for page in pages {
         let name = page.file_stem().unwrap_or_default().to_string_lossy().to_lowercase().replace('-', "_");

@@ -1,5 +1,6 @@
 //! The modules and files that the examples in the README and `docs/` take for granted.
 
+use std::path::Path;
 use std::{env, fs};
 
 use spirvkit::run::{Image, ImageLayout};
@@ -8,7 +9,7 @@ use spirvkit::{Module, llvm, text};
 #[cfg(doctest)]
 include!(concat!(env!("OUT_DIR"), "/doctests.rs"));
 
-const KERNEL: &str = include_str!("../../../examples/scale.spvasm");
+const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples");
 const SHADER: &str = include_str!("../inputs/shader.spvasm");
 const BLUR: &str = include_str!("../inputs/blur.spvasm");
 
@@ -19,7 +20,7 @@ fn assemble(source: &str) -> Module<'static> {
 
 /// The kernel of `examples/scale.spvasm`.
 pub fn kernel() -> Module<'static> {
-    assemble(KERNEL)
+    assemble(&fs::read_to_string(format!("{EXAMPLES}/scale.spvasm")).unwrap())
 }
 
 /// A compute shader with a storage buffer, and the specialisation constants 0 and 3.
@@ -47,8 +48,9 @@ pub fn enter_folder() -> tempfile::TempDir {
     env::set_current_dir(&folder).unwrap();
     let write = |names: &str, bytes: &[u8]| names.split(' ').for_each(|name| fs::write(name, bytes).unwrap());
     ["examples", "shaders"].map(fs::create_dir).into_iter().for_each(Result::unwrap);
-    write("examples/scale.spvasm", KERNEL.as_bytes());
-    write("examples/scale.spv", include_bytes!("../../../examples/scale.spv"));
+    for example in fs::read_dir(EXAMPLES).unwrap().map(Result::unwrap) {
+        fs::copy(example.path(), Path::new("examples").join(example.file_name())).unwrap();
+    }
     write("kernel.spv", kernel().bytes());
     write("shader.spv shaders/one.spv", shader().bytes());
     write("extra.spvasm", SHADER.as_bytes());

@@ -6,7 +6,7 @@ use std::os::unix::fs::symlink;
 
 use super::*;
 
-const KERNEL: &str = include_str!("../../../../examples/scale.spvasm");
+const KERNEL: &str = include_str!("../cli/run/arguments.spvasm");
 
 /// The commands that write a file. `IN` is the kernel: as text for `as`, as bitcode for `from-llvm`.
 const WRITERS: [&str; 9] = [
