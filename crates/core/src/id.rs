@@ -99,6 +99,11 @@ impl<T: Clone> IdMap<T> {
         self.dense.len()
     }
 
+    #[cfg(feature = "build")]
+    pub(crate) fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.dense.iter_mut().chain(self.sparse.values_mut())
+    }
+
     #[cold]
     fn sparse(&self, id: Id) -> &T {
         self.sparse.get(&id).unwrap_or(&self.unset)

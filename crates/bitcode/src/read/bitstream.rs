@@ -317,6 +317,12 @@ impl<'a> Stream<'a> {
         loop {
             let more = self.next_record(&mut info, &mut record)?;
             match self.shared.get_mut(target) {
+                Some(shared) if shared.len() + info.abbreviations.len() > limits::SHARED_ABBREVIATIONS => {
+                    return Err(Error::unsupported(format_args!(
+                        "a kind of block has more than {} abbreviations",
+                        limits::SHARED_ABBREVIATIONS
+                    )));
+                }
                 Some(shared) => shared.append(&mut info.abbreviations),
                 None => info.abbreviations.clear(),
             }

@@ -92,16 +92,19 @@ impl Constants<'_, '_> {
         let scalar_or_splat = |value: u64, bits: u32| {
             let value = value & u64::MAX >> (64 - bits);
             match types.vector_length(ty) {
-                Some(length) => ConstantKind::Data(vec![value; length as usize].into()),
-                None => ConstantKind::Bits(value),
+                Some(length) => {
+                    self.reader.allowance.spend(size_of_val(&value) * length as usize)?;
+                    Ok(ConstantKind::Data(vec![value; length as usize].into()))
+                }
+                None => Ok(ConstantKind::Bits(value)),
             }
         };
         Ok(match (code, bits) {
             (constant::NULL, _) => ConstantKind::Null,
             (constant::UNDEF, _) => ConstantKind::Undef,
             (constant::POISON, _) => ConstantKind::Poison,
-            (constant::INTEGER, Some(bits)) => scalar_or_splat(signed(fields.next()?), bits),
-            (constant::FLOAT, Some(bits)) => scalar_or_splat(fields.next()?, bits),
+            (constant::INTEGER, Some(bits)) => scalar_or_splat(signed(fields.next()?), bits)?,
+            (constant::FLOAT, Some(bits)) => scalar_or_splat(fields.next()?, bits)?,
             (constant::INTEGER | constant::WIDE_INTEGER, _) => {
                 ConstantKind::Wide(fields.0.iter().map(|&word| signed(word)).collect())
             }

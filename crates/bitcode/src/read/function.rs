@@ -13,7 +13,11 @@ pub(super) struct BodyReader<'r, 'a> {
     pub(super) reader: &'r mut Reader<'a>,
     pub(super) body: Body,
     pub(super) block_count: usize,
-    pub(super) has_forward_references: bool,
+    /// Whether a value that comes later was named since the last instruction.
+    pub(super) has_forward_reference: bool,
+    /// The instructions that may name such values.
+    unresolved: Vec<usize>,
+    returned: TypeId,
     pub(super) void: TypeId,
     /// Space for the operands of one instruction.
     pub(super) operands: Vec<Value>,
@@ -31,15 +35,18 @@ impl Reader<'_> {
         self.values.extend((0..arguments.len() as u32).map(Value::Argument));
         let body =
             Body { arguments: arguments.to_vec(), instructions: std::mem::take(scratch), ..Body::default() };
+        self.allowance.spend(size_of_val(arguments))?;
         let mut state = BodyReader {
             reader: self,
             body,
             block_count: 0,
-            has_forward_references: false,
+            has_forward_reference: false,
+            unresolved: Vec::new(),
+            returned: result,
             void,
             operands: Vec::new(),
         };
-        let outcome = state.read(id).and_then(|()| verify::body(&state.reader.module, &state.body, result));
+        let outcome = state.read(id);
         let mut body = state.body;
         outcome.map_err(|error| error.in_function(&self.module[id].name))?;
         *scratch = std::mem::take(&mut body.instructions);
@@ -84,6 +91,11 @@ impl BodyReader<'_, '_> {
                 let (op, ty) = self.instruction(code, fields)?;
                 let count = self.body.instructions.len();
                 self.body.instructions.push(Inst { op, ty, location: None });
+                if std::mem::take(&mut self.has_forward_reference) {
+                    self.unresolved.push(count);
+                } else {
+                    verify::instruction(&self.reader.module, &self.body, self.returned, count)?;
+                }
                 if ty != self.void {
                     self.reader.values.push(Value::Inst(InstId::new(count)));
                 } else if op.is_terminator() {
@@ -171,7 +183,7 @@ impl BodyReader<'_, '_> {
     }
 
     fn finish(&mut self) -> Result<()> {
-        let Self { reader, body, .. } = self;
+        let Self { reader, body, unresolved, returned, .. } = self;
         if body.block_ends.len() != self.block_count
             || body.block_ends.last() != Some(&(body.instructions.len() as u32))
         {
@@ -181,21 +193,21 @@ impl BodyReader<'_, '_> {
             reader.module.metadata[wrapper.index()] = Metadata::Value(reader.value(number)?);
         }
         let mut outcome = Ok(());
-        if self.has_forward_references {
-            let mut resolve = |value: &mut Value| match *value {
-                Value::Inst(id) if id.index() >= FORWARD => {
-                    match in_range((id.index() - FORWARD) as u64, reader.values.len(), "value") {
-                        Ok(number) => *value = reader.values[number],
-                        Err(error) => outcome = Err(error),
-                    }
+
+        let mut resolve = |value: &mut Value| match *value {
+            Value::Inst(id) if id.index() >= FORWARD => {
+                match in_range((id.index() - FORWARD) as u64, reader.values.len(), "value") {
+                    Ok(number) => *value = reader.values[number],
+                    Err(error) => outcome = Err(error),
                 }
-                _ => {}
-            };
-            for inst in &mut body.instructions {
-                inst.op.for_each_operand_mut(&mut reader.module.lists, &mut resolve);
             }
-            body.debug_records.iter_mut().for_each(|record| resolve(&mut record.value));
+            _ => {}
+        };
+        for &index in unresolved.iter() {
+            body.instructions[index].op.for_each_operand_mut(&mut reader.module.lists, &mut resolve);
         }
-        outcome
+        body.debug_records.iter_mut().for_each(|record| resolve(&mut record.value));
+        outcome?;
+        unresolved.iter().try_for_each(|&index| verify::instruction(&reader.module, body, *returned, index))
     }
 }

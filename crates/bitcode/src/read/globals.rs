@@ -35,6 +35,7 @@ impl Reader<'_> {
         let (offset, length) = (fields.next()? as usize, fields.next()? as usize);
         let bytes = self.string_table.get(offset..).and_then(|rest| rest.get(..length));
         let bytes = bytes.ok_or_else(|| Error::damaged("a name lies outside the string table"))?;
+        self.allowance.spend(length)?;
         Ok(String::from_utf8_lossy(bytes).into_owned())
     }
 
@@ -48,6 +49,7 @@ impl Reader<'_> {
             Some(number) => self.sections[in_range(number, self.sections.len(), "section")?].clone(),
             None => String::new(),
         };
+        self.allowance.spend(section.len())?;
         let value = Value::Global(GlobalId::new(self.module.globals.len()));
         let global = Global {
             name,

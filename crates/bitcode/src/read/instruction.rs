@@ -32,7 +32,7 @@ impl BodyReader<'_, '_> {
     #[inline]
     fn numbered(&mut self, number: usize) -> Value {
         self.reader.values.get(number).copied().unwrap_or_else(|| {
-            self.has_forward_references = true;
+            self.has_forward_reference = true;
             Value::Inst(InstId::new(number | FORWARD))
         })
     }

@@ -10,6 +10,8 @@ mod metadata;
 mod types;
 mod verify;
 
+use std::cell::Cell;
+
 use bitstream::{Entry, Record, Stream};
 use rustc_hash::FxHashMap;
 
@@ -70,6 +72,23 @@ struct Reader<'a> {
     pending_targets: Vec<(Value, u64)>,
     metadata: metadata::Numbering,
     typed_pointers: bool,
+    allowance: Allowance,
+}
+
+/// How many more bytes may be made by repeating parts of the file.
+struct Allowance(Cell<usize>);
+
+impl Allowance {
+    fn spend(&self, bytes: usize) -> Result<()> {
+        let left = self.0.get().checked_sub(bytes).ok_or_else(|| {
+            Error::unsupported(format_args!(
+                "its names, splats and parameter lists are past the limit of {} bytes",
+                limits::REPEATED_BYTES
+            ))
+        })?;
+        self.0.set(left);
+        Ok(())
+    }
 }
 
 impl<'a> Reader<'a> {
@@ -85,6 +104,7 @@ impl<'a> Reader<'a> {
             pending_targets: Vec::new(),
             metadata: Default::default(),
             typed_pointers: false,
+            allowance: Allowance(Cell::new(content.len() + limits::REPEATED_BYTES)),
         }
     }
 
@@ -241,4 +261,45 @@ impl<'r> Fields<'r> {
 
 fn too_short() -> Error {
     Error::damaged("a record has too few fields")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::codes::{constant, module, ty};
+    use crate::write::Stream;
+
+    /// A module with the types `i8` and `<65536 x i8>`, then what `fill` adds, and one long name.
+    fn file(fill: impl Fn(&mut Stream)) -> Vec<u8> {
+        let mut out = Stream::file(0);
+        out.enter(block::MODULE);
+        out.enter(block::TYPES);
+        out.record(ty::INTEGER, &[8]);
+        out.record(ty::VECTOR, &[limits::VECTOR_LENGTH, 0]);
+        out.leave();
+        fill(&mut out);
+        out.leave();
+        out.enter(block::STRING_TABLE);
+        out.blob(1, &[], &[b'x'; 1 << 19]);
+        out.leave();
+        out.finish()
+    }
+
+    #[test]
+    fn a_small_file_cannot_ask_for_much_memory() {
+        let splats: fn(&mut Stream, usize) = |out, count| {
+            out.enter(block::CONSTANTS);
+            out.record(constant::SET_TYPE, &[1]);
+            (0..count).for_each(|_| out.record(constant::INTEGER, &[2]));
+            out.leave();
+        };
+        let names: fn(&mut Stream, usize) = |out, count| {
+            (0..count).for_each(|_| out.record(module::GLOBAL_VARIABLE, &[0, 1 << 19, 0, 2, 0, 0, 0, 0]))
+        };
+        for fill in [splats, names] {
+            assert!(read(&file(|out| fill(out, 4))).is_ok());
+            let error = read(&file(|out| fill(out, 100_000))).unwrap_err();
+            assert!(error.to_string().contains("past the limit of 67108864 bytes"), "{error}");
+        }
+    }
 }

@@ -33,17 +33,17 @@ pub(super) fn constant(module: &Module, constant: &Constant) -> Result<()> {
     )))
 }
 
-pub(super) fn body(module: &Module, body: &Body, returned: TypeId) -> Result<()> {
-    let checker = Checker { module, body, returned };
-    let mut phi_allowed = false;
-    for (index, inst) in body.instructions.iter().enumerate() {
-        let is_phi = matches!(inst.op, Op::Phi(_));
-        if checker.op(&inst.op, inst.ty) != Some(true) || is_phi && !phi_allowed {
-            return Err(Error::damaged(format_args!("instruction {index} has operands that do not fit it")));
-        }
-        phi_allowed = is_phi || inst.op.is_terminator();
+/// Checks the instruction at `index`, whose operands have all been read.
+#[inline(always)]
+pub(super) fn instruction(module: &Module, body: &Body, returned: TypeId, index: usize) -> Result<()> {
+    let Inst { op, ty, .. } = &body.instructions[index];
+    let may_precede_phi = |inst: &Inst| matches!(inst.op, Op::Phi(_)) || inst.op.is_terminator();
+    let is_in_place =
+        !matches!(op, Op::Phi(_)) || body.instructions[..index].last().is_some_and(may_precede_phi);
+    if is_in_place && (Checker { module, body, returned }).op(op, *ty) == Some(true) {
+        return Ok(());
     }
-    Ok(())
+    Err(Error::damaged(format_args!("instruction {index} has operands that do not fit it")))
 }
 
 impl Module {
@@ -71,7 +71,7 @@ struct Checker<'m> {
 }
 
 impl Checker<'_> {
-    #[inline]
+    #[inline(always)]
     fn ty(&self, value: Value) -> Option<TypeId> {
         self.module.type_of(value, self.body)
     }
@@ -99,7 +99,7 @@ impl Checker<'_> {
         Some(matches!(self.module[self.ty(value)?], Type::Int(_)))
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_pointer(&self, value: Value) -> Option<bool> {
         Some(matches!(self.module[self.ty(value)?], Type::Pointer { .. }))
     }

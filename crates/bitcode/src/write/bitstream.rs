@@ -7,7 +7,7 @@ const ID_WIDTH: u32 = 4;
 
 /// How an abbreviation writes a field.
 #[derive(Clone, Copy)]
-pub(super) enum Encoding {
+pub(crate) enum Encoding {
     /// In chunks of this many bits.
     Variable(u32),
     /// As many more fields as there are, each in chunks of this many bits.
@@ -16,7 +16,7 @@ pub(super) enum Encoding {
 }
 
 #[derive(Default)]
-pub(super) struct Stream {
+pub(crate) struct Stream {
     bytes: Vec<u8>,
     /// Fewer than 32 bits that are not in `bytes` yet.
     pending: u64,

@@ -7,7 +7,7 @@ mod bitstream;
 mod function;
 mod metadata;
 
-use bitstream::Stream;
+pub(crate) use bitstream::Stream;
 use rustc_hash::FxHashMap;
 
 use crate::codes::{attribute, block, constant, identification, module, ty};

@@ -16,21 +16,29 @@ impl Builder {
     /// # Errors
     /// Also if the module needs more than `target` offers.
     pub fn finish_for(self, target: &Target) -> Result<Module<'static>, BuildError> {
-        let module = Module::from_words(self.finish_words_for(target)?).map_err(BuildError::Read)?;
+        let module = self.finish_unchecked_for(target)?;
         check_operands(&module)?;
         Ok(module)
     }
 
-    /// The words of what [`Self::finish_for`] gives, for a caller that only writes them out. It is
+    /// The words of what [`Self::finish_unchecked_for`] gives.
+    ///
+    /// # Errors
+    /// As [`Self::finish_for`].
+    pub fn finish_words_for(self, target: &Target) -> Result<Vec<u32>, BuildError> {
+        self.finish_unchecked_for(target).map(Module::into_words)
+    }
+
+    /// Like [`Self::finish_for`], for a caller that validates the module or trusts its own calls. It is
     /// quicker, since it does not check that every id that is used is defined.
     ///
     /// # Errors
     /// As [`Self::finish_for`].
-    pub fn finish_words_for(mut self, target: &Target) -> Result<Vec<u32>, BuildError> {
+    pub fn finish_unchecked_for(mut self, target: &Target) -> Result<Module<'static>, BuildError> {
         let target = Target { min_version: target.min_version.max(self.version), ..target.clone() };
         let words = self.words()?;
         drop(self);
-        let module = Module::from_words(words).map_err(BuildError::Read)?;
+        let mut module = Module::from_words(words).map_err(BuildError::Read)?;
         let required = Requirements::with_declared(&module, &target).map_err(BuildError::Unmet)?;
         let mut head = Header { version: required.version, ..module.header() }.words().to_vec();
         let mut copy_with = |section, op, added: &mut dyn Iterator<Item = Vec<u32>>| {
@@ -51,8 +59,7 @@ impl Builder {
         let before =
             |section| module.instructions().take_while(move |found| Section::of(found.op()) < section);
         let start = before(Section::Imports).count();
-        let replaced =
-            Header::WORDS + before(Section::ExecutionModes).map(|found| found.words().len()).sum::<usize>();
+        let replaced = before(Section::ExecutionModes).count() as u32;
         let calls = module.section(Section::EntryPoints).next().map(|_| CallGraph::new(&module));
         let interfaces = calls.as_ref().map(|calls| Interfaces::new(&module, calls));
         for instruction in before(Section::ExecutionModes).skip(start) {
@@ -63,9 +70,8 @@ impl Builder {
                 None => head.extend(instruction.words()),
             }
         }
-        let mut words = module.into_words();
-        words.splice(..replaced, head);
-        Ok(words)
+        module.replace_head(replaced, head);
+        Ok(module)
     }
 }
 

@@ -1,6 +1,8 @@
 //! A module: its words, and an index into them.
 
 mod function;
+#[cfg(feature = "build")]
+mod head;
 mod read;
 
 use std::borrow::Cow;

@@ -129,7 +129,7 @@ impl<'a> Module<'a> {
 
 impl Index {
     /// The index, less its contexts, and what stopped the reading.
-    fn build(words: &[u32]) -> (Self, Option<ReadError>) {
+    pub(super) fn build(words: &[u32]) -> (Self, Option<ReadError>) {
         let mut starts = Vec::with_capacity(words.len() / 4);
         // Growing writes the zeros, which spares each page a fault for being read before it is written.
         let mut definitions = IdMap::new(0, 0);

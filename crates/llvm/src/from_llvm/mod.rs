@@ -149,9 +149,9 @@ fn emit_module(module: &ir::Module, options: &FromLlvmOptions) -> Result<(Emitte
 }
 
 fn finish(emitter: Emitter, warnings: Vec<String>, options: &FromLlvmOptions) -> Result<Translation> {
-    let words = emitter.into_builder().finish_words_for(&options.target()).map_err(untranslatable)?;
-    validity::check(&words)?;
-    Ok(Translation { words, warnings })
+    let module = emitter.into_builder().finish_unchecked_for(&options.target()).map_err(untranslatable)?;
+    validity::check(&module)?;
+    Ok(Translation { words: module.into_words(), warnings })
 }
 
 /// A function's id and types in SPIR-V.

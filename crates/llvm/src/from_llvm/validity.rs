@@ -7,12 +7,11 @@ use spirvkit_core::analysis::Names;
 use spirvkit_core::{Instruction, Module};
 use spirvkit_val::Diagnostic;
 
-use super::{FromLlvmError, Result, place, untranslatable};
+use super::{FromLlvmError, Result, place};
 
-pub(super) fn check(words: &[u32]) -> Result<()> {
-    let module = Module::from_words(words).map_err(untranslatable)?;
-    spirvkit_val::validate(&module, &Default::default())
-        .map_err(|report| refusal(&module, &report.diagnostics[0]))
+pub(super) fn check(module: &Module<'_>) -> Result<()> {
+    spirvkit_val::validate(module, &Default::default())
+        .map_err(|report| refusal(module, &report.diagnostics[0]))
 }
 
 fn refusal(module: &Module<'_>, fault: &Diagnostic) -> FromLlvmError {

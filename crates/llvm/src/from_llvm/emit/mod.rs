@@ -22,6 +22,7 @@ pub(super) use memory::MemoryUse;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirvkit_core::build::Builder;
+use spirvkit_core::limits::UNIVERSAL_ID_BOUND;
 use spirvkit_core::spec::{Decoration, ExtInstSet, Op, OpenClStd};
 use spirvkit_core::{Id, LiteralString};
 pub(super) use types::{Kind, Repr, Ty};
@@ -99,7 +100,15 @@ impl Emitter {
             return self.constant_op(op, ty, operands);
         }
         let result_type = Some(self.id(ty));
-        Val { id: self.builder().emit(op, result_type, operands), ty }
+        let id = self.builder().emit(op, result_type, operands);
+        // Lowering can make thousands of instructions of one, so it must stop here and not only at the end.
+        if id.0 >= UNIVERSAL_ID_BOUND {
+            self.fail(
+                ty,
+                format_args!("the module needs more than SPIR-V's limit of {UNIVERSAL_ID_BOUND} ids"),
+            );
+        }
+        Val { id, ty }
     }
 
     #[cold]
