@@ -158,6 +158,17 @@ fn debug_information_names_a_kernels_arguments() {
 }
 
 #[test]
+fn a_choice_of_samplers_names_those_that_it_can_give() {
+    let module = translate("choices");
+    let stored_in = |function: usize| {
+        let code = module.functions().nth(function).unwrap().instructions();
+        let stored = code.filter(|found| found.op() == Op::Store).map(|store| store.id(2));
+        stored.filter(|&id| module.definition(id).unwrap().op() == Op::ConstantSampler).count()
+    };
+    assert_eq!([stored_in(0), stored_in(1)], [2, 16]);
+}
+
+#[test]
 fn unrolling_hints_come_through() {
     let hints =
         |name| operands(&translate(name), Op::LoopMerge, 3).into_iter().map(LoopControl).collect::<Vec<_>>();

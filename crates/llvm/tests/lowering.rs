@@ -6,7 +6,7 @@ use proptest::test_runner::TestRunner;
 use spirvkit_bitcode::{self as ir, BinaryOp, CastOp, ConstantKind, Op, Predicate, Type, TypeId, Value};
 use spirvkit_core::Module;
 use spirvkit_llvm::{FromLlvmOptions, Translation, from_llvm, from_llvm_module};
-use spirvkit_run::{Argument, Dispatch, Kernel};
+use spirvkit_run::{Argument, Dispatch, ImageLayout, Kernel};
 
 fn kernel(translation: Translation) -> Kernel {
     let module = Module::from_words(translation.words).unwrap();
@@ -70,6 +70,17 @@ fn loops_with_hints_keep_their_meaning() {
         let mut words = [0u32; 2];
         run(&mut fixture("loop-shapes"), 1, &mut [Argument::buffer(&mut words), Argument::value(bound)]);
         assert_eq!(words, expected, "{bound}");
+    }
+}
+
+#[test]
+fn images_and_samplers_are_chosen_at_run_time() {
+    let layout = ImageLayout::new("r32i".parse().unwrap(), [1, 1, 1]);
+    for (count, expected) in [(2, [7, 8, -1, -1]), (3, [0, 0, 0, -1]), (4, [8, 7, 8, 7])] {
+        let mut output = [-1i32; 4];
+        let [a, b] = [&[7i32], &[8]].map(|texel| Argument::input_image(layout, texel));
+        run(&mut fixture("choices"), 1, &mut [a, b, Argument::buffer(&mut output), Argument::value(count)]);
+        assert_eq!(output, expected);
     }
 }
 

@@ -148,7 +148,7 @@ impl Translator<'_> {
             Role::Component(variable, axis) => {
                 self.variable_call(variable, Some(self.e.count(axis.into())), site.ty)
             }
-            Role::SamplerInitializer => self.sampler(*site.arguments.first()?),
+            Role::SamplerInitializer => self.sampler(site, 0),
             Role::Function | Role::Intrinsic(_) => None,
         }
     }

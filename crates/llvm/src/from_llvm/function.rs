@@ -12,7 +12,7 @@ use spirvkit_core::analysis::{Cfg, Dominators};
 use spirvkit_core::limits::{UNIVERSAL_PARAMETERS, UNIVERSAL_SWITCH_CASES};
 use spirvkit_core::spec::{Decoration, FunctionControl, FunctionParameterAttribute, Op};
 
-use super::emit::{Repr, Ty, Val};
+use super::emit::{MemoryUse, Repr, Ty, Val};
 use super::loops::{Flow, HintedLoops, PhiInput};
 use super::{Signature, Translator};
 
@@ -23,6 +23,8 @@ pub(super) struct Frame<'a> {
     pub arguments: Vec<Val>,
     /// Private copies of globals.
     pub copies: FxHashMap<GlobalId, Val>,
+    /// The variables that stand for phis of images and samplers.
+    phi_variables: FxHashMap<InstId, Val>,
     /// Each instruction's result so far, with its block.
     results: Vec<Option<(Val, u32)>>,
     /// The block being translated.
@@ -44,6 +46,7 @@ impl Default for Frame<'_> {
             body: &EMPTY,
             arguments: Vec::new(),
             copies: FxHashMap::default(),
+            phi_variables: FxHashMap::default(),
             results: Vec::new(),
             block: 0,
             dominators: None,
@@ -187,6 +190,7 @@ impl<'a> Translator<'a> {
         let (e, frame) = (self.e, &mut self.frame);
         (frame.id, frame.body) = (id, body);
         frame.copies.clear();
+        frame.phi_variables.clear();
         frame.results.clear();
         frame.results.resize(body.instructions.len(), None);
         frame.dominators = (cfg.block_count() > 1).then(|| Dominators::new(cfg));
@@ -270,17 +274,28 @@ impl<'a> Translator<'a> {
         self.pointees.type_of(node, &self.module[ty], &self.types).unwrap_or(self.types.get(ty))
     }
 
+    /// The variable that the blocks before `phi` leave its value in, if it cannot be an `OpPhi`.
+    pub(super) fn phi_variable(&mut self, phi: InstId, ty: Ty) -> Option<Val> {
+        let e = self.e;
+        e.bars_phi(ty)
+            .then(|| *self.frame.phi_variables.entry(phi).or_insert_with(|| e.local_variable(ty, None)))
+    }
+
     fn terminator(&mut self, op: &ir::Op) {
         let outgoing = std::mem::take(&mut self.frame.outgoing[self.frame.block as usize]);
-        let given = |&(phi, value, _): &(InstId, Value, Id)| {
+        let given = |(phi, value, target): (InstId, Value, Id)| {
             let ty = self.result_type(Some(phi), self.frame.body[phi].ty);
-            self.value_as(value, ty)
+            let value = self.value_as(value, ty);
+            let stored = self
+                .phi_variable(phi, ty)
+                .map(|variable| self.e.store(variable, value, MemoryUse::default()));
+            stored.is_none().then_some((phi, value, target))
         };
-        let values: Vec<_> = outgoing.iter().map(given).collect();
+        let values: Vec<_> = outgoing.into_iter().filter_map(given).collect();
         self.branch(op);
         let (e, Frame { labels, block, incoming, loops, .. }) = (self.e, &mut self.frame);
         let (source, parent) = (labels[*block as usize], e.current_block());
-        for ((phi, _, target), value) in outgoing.into_iter().zip(values) {
+        for (phi, value, target) in values {
             let input = PhiInput { phi, value, parent };
             if !loops.intercept(source, target, input) {
                 incoming.push(input);

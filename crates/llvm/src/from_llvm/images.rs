@@ -1,5 +1,6 @@
 //! Images and samplers.
 
+use spirvkit_bitcode::{self as ir, Predicate, Value};
 use spirvkit_core::spec::{Dim, ImageOperands, Op};
 
 use super::Translator;
@@ -8,10 +9,56 @@ use super::emit::{Kind, Ty, Val, ids};
 use super::instruction::NOTHING;
 use crate::builtins::{Extent, Handle, Image};
 
+/// The numbers of all samplers. The two modes that repeat need normalised coordinates.
+fn sampler_numbers() -> Vec<u32> {
+    [0x10, 0x20].into_iter().flat_map(|filter| [0, 1, 2, 3, 4, 5, 7, 9].map(|rest| filter | rest)).collect()
+}
+
 impl Translator<'_> {
+    /// The sampler for the number that is the argument at `position`. SPIR-V has only constant samplers, so
+    /// where an optimiser has merged several numbers, the choice among them is made again.
+    pub(super) fn sampler(&self, site: &Site<'_>, position: usize) -> Option<Val> {
+        let (e, bits) = (self.e, *site.arguments.get(position)?);
+        let numbers =
+            self.possible_numbers(self.module[site.call.arguments][position]).unwrap_or_else(sampler_numbers);
+        let (&first, rest) = numbers.split_first().filter(|_| bits.ty == Ty::I32)?;
+        let choice = |&number: &u32| {
+            Some((
+                e.compare(Predicate::Eq, bits, e.number(bits.ty, number.into())),
+                self.constant_sampler(number)?,
+            ))
+        };
+        let (default, choices) =
+            (self.constant_sampler(first)?, rest.iter().map(choice).collect::<Option<Vec<_>>>()?);
+        Some(if choices.is_empty() { default } else { e.choose(default, choices) })
+    }
+
+    /// The constants that `value` is one of, if a few phis and selects are all that leads to it.
+    fn possible_numbers(&self, value: Value) -> Option<Vec<u32>> {
+        const MOST_STEPS: usize = 64;
+        let (mut pending, mut numbers) = (vec![value], Vec::new());
+        for _ in 0..MOST_STEPS {
+            match pending.pop() {
+                None => {
+                    numbers.sort_unstable();
+                    numbers.dedup();
+                    return Some(numbers);
+                }
+                Some(Value::Inst(id)) => match self.frame.body[id].op {
+                    ir::Op::Select { then, otherwise, .. } => pending.extend([then, otherwise]),
+                    ir::Op::Phi(edges) => {
+                        pending.extend(self.module[edges].iter().take(MOST_STEPS).map(|edge| edge.value))
+                    }
+                    _ => break,
+                },
+                Some(constant) => numbers.push(self.module.bits_of(constant)? as u32),
+            }
+        }
+        None
+    }
+
     /// The bits are those of the `CLK_` constants: normalised coordinates, addressing and filter.
-    pub(super) fn sampler(&self, bits: Val) -> Option<Val> {
-        let bits = self.e.known(bits)? as u32;
+    fn constant_sampler(&self, bits: u32) -> Option<Val> {
         let ty = self.e.handle_type(Handle::Plain(Op::TypeSampler));
         let (addressing, normalized, linear) = (bits >> 1 & 7, bits & 1, bits >> 5 & 1);
         (addressing <= 4).then(|| self.e.op(Op::ConstantSampler, ty, &[addressing, normalized, linear]))
@@ -32,7 +79,7 @@ impl Translator<'_> {
             && site.callee.signature.parameters.get(1).is_some_and(is_sampler)
         {
             // SPIR 1.2 passes a sampler as its number.
-            *sampler = self.sampler(*sampler)?;
+            *sampler = self.sampler(site, 1)?;
         }
         let extra = if image.is_multisampled() { ImageOperands::Sample } else { ImageOperands::Lod };
         let with = |operands: &[Val], mask: ImageOperands, more: &[Val]| {

@@ -50,6 +50,13 @@ impl Translator<'_> {
                 e.compare(predicate, self.value(left), self.value(right))
             }
             ir::Op::Alloca { allocated, count, align } => self.alloca(inst, allocated, count, align),
+            ir::Op::Phi(_) => {
+                let ty = self.result_type(inst, llvm_type);
+                match inst.and_then(|phi| self.phi_variable(phi, ty)) {
+                    Some(variable) => e.load(variable, ty, MemoryUse::default()),
+                    None => e.op(Op::Phi, ty, &[]),
+                }
+            }
             ir::Op::Call(call) => {
                 let ty = self.result_type(inst, llvm_type);
                 self.call(&call, ty)
@@ -64,7 +71,6 @@ impl Translator<'_> {
     fn rarer_operation(&mut self, op: &ir::Op, ty: Ty) -> Val {
         let (e, module) = (self.e, self.module);
         match *op {
-            ir::Op::Phi(_) => e.op(Op::Phi, ty, &[]),
             ir::Op::FNeg { value, .. } => e.elementwise(Op::FNegate, ty, &[self.value(value)]),
             ir::Op::Select { condition, then, otherwise } => {
                 e.select(self.value(condition), self.value_as(then, ty), self.value_as(otherwise, ty))

@@ -5,7 +5,8 @@ use spirvkit_bitcode::Predicate;
 use spirvkit_core::limits::MAX_LOWERED_MEMBERS;
 use spirvkit_core::spec::Op;
 
-use super::{Emitter, Kind, Repr, Ty, Val, Words, ids};
+use super::{Emitter, Kind, MemoryUse, Repr, Ty, Val, Words, ids};
+use crate::builtins::Handle;
 
 type Lanes = SmallVec<[Val; 4]>;
 
@@ -131,12 +132,29 @@ impl Emitter {
             (Kind::Bool | Kind::Int(_) | Kind::Float(_) | Kind::Vector(..) | Kind::Pointer(..), _) => {
                 self.op(Op::Select, ty, &ids(&[self.splat(condition, ty), then, otherwise]))
             }
+            _ if self.bars_phi(ty) => self.choose(otherwise, [(condition, then)]),
             _ => {
                 let before = self.current_block();
                 let taken = self.when(condition, || {});
                 self.op(Op::Phi, ty, &[then.id.0, taken.0, otherwise.id.0, before.0])
             }
         }
+    }
+
+    /// Whether SPIR-V has no `OpPhi` for `ty`, so that a choice between two must go through a variable.
+    #[inline]
+    pub fn bars_phi(&self, ty: Ty) -> bool {
+        matches!(self.handle(ty), Some(Handle::Image(_) | Handle::Plain(Op::TypeSampler)))
+    }
+
+    /// The last of `choices` whose condition holds, or else `default`.
+    pub fn choose(&self, default: Val, choices: impl IntoIterator<Item = (Val, Val)>) -> Val {
+        let (variable, how) = (self.local_variable(default.ty, None), MemoryUse::default());
+        self.store(variable, default, how);
+        for (condition, value) in choices {
+            self.when(condition, || self.store(variable, value, how));
+        }
+        self.load(variable, default.ty, how)
     }
 
     fn is_index(&self, index: Val, lane: u32) -> Val {
