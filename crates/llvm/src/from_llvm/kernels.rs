@@ -138,7 +138,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn warn<T>(&mut self, warning: String) -> Option<T> {
-        if !self.warnings.contains(&warning) {
+        if self.warned.insert(warning.clone()) {
             self.warnings.push(warning);
         }
         None

@@ -62,7 +62,24 @@ pub(super) struct Flow<'f> {
     pub labels: &'f [Id],
 }
 
+/// For a header and a block outside its loop, the blocks of that very loop that branch there.
+type Exits = FxHashMap<(u32, u32), Vec<u32>>;
+
 impl Flow<'_> {
+    /// A branch back to an outer header does not count: it goes through that loop's continue target.
+    fn exits(&self) -> Exits {
+        let (loops, mut exits) = (Loops::new(self.cfg, self.dominators), Exits::default());
+        for &source in self.cfg.reverse_post_order() {
+            let Some(header) = loops.innermost(source) else { continue };
+            for &target in self.cfg.successors(source) {
+                if !loops.contains(header, target) && !self.dominators.dominates(target, source) {
+                    exits.entry((header, target)).or_default().push(source);
+                }
+            }
+        }
+        exits
+    }
+
     fn latches(&self, header: u32) -> impl Iterator<Item = u32> {
         let sources = self.cfg.predecessors(header).iter().copied();
         sources.filter(move |&source| self.dominators.dominates(header, source))
@@ -77,10 +94,10 @@ impl HintedLoops {
             control(module, body.attachment(branch, kind)?)
         };
         let hinted = |&header: &u32| Some((header, flow.latches(header).find_map(hint)?));
-        let (mut found, mut loops) = (Self::default(), None);
+        let (mut found, mut exits) = (Self::default(), None);
         for (header, control) in flow.cfg.reverse_post_order().iter().filter_map(hinted) {
-            let loops = loops.get_or_insert_with(|| Loops::new(flow.cfg, flow.dominators));
-            let merge = found.merge_block(e, header, flow, loops);
+            let exits = exits.get_or_insert_with(|| flow.exits());
+            let merge = found.merge_block(e, header, flow, exits);
             let continued = found.funnel(e, flow.latches(header), header, flow);
             found.merges.insert(flow.labels[header as usize], [merge.0, continued.0, control.0]);
         }
@@ -88,21 +105,16 @@ impl HintedLoops {
     }
 
     /// It takes the way out that the loop's own test has, at its top or its bottom.
-    fn merge_block(&mut self, e: &Emitter, header: u32, flow: &Flow<'_>, loops: &Loops) -> Id {
-        let is_exit = |&source: &u32, &target: &u32| {
-            loops.innermost(source) == Some(header)
-                && !loops.contains(header, target)
-                && !flow.dominators.dominates(target, source)
+    fn merge_block(&mut self, e: &Emitter, header: u32, flow: &Flow<'_>, exits: &Exits) -> Id {
+        let tests = std::iter::once(header).chain(flow.latches(header));
+        let mut targets = tests.flat_map(|source| flow.cfg.successors(source));
+        let Some((exit, sources)) = targets.find_map(|&target| Some((target, exits.get(&(header, target))?)))
+        else {
+            let merge = e.new_block();
+            self.unreached.push(merge);
+            return merge;
         };
-        let exit = std::iter::once(header)
-            .chain(flow.latches(header))
-            .find_map(|source| flow.cfg.successors(source).iter().find(|target| is_exit(&source, target)));
-        let Some(&exit) = exit else {
-            self.unreached.push(e.new_block());
-            return self.unreached[self.unreached.len() - 1];
-        };
-        let sources = flow.cfg.predecessors(exit).iter().copied();
-        self.funnel(e, sources.filter(|source| is_exit(source, &exit)), exit, flow)
+        self.funnel(e, sources.iter().copied(), exit, flow)
     }
 
     fn funnel(

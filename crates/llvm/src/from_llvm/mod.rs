@@ -23,7 +23,7 @@ use std::rc::Rc;
 
 use emit::{Emitter, Ty, Val};
 pub use options::{ExtensionChoices, FromLlvmOptions};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirvkit_bitcode::{self as ir, FunctionId};
 use spirvkit_core::Id;
 use spirvkit_core::spec::{AddressingModel, BuiltIn, Capability, MemoryModel, Op};
@@ -190,6 +190,7 @@ struct Translator<'a> {
     nontemporal_kind: Option<u32>,
     loop_kind: Option<u32>,
     warnings: Vec<String>,
+    warned: FxHashSet<String>,
 }
 
 impl<'a> Translator<'a> {
@@ -214,6 +215,7 @@ impl<'a> Translator<'a> {
             nontemporal_kind: module.metadata_kind("nontemporal"),
             loop_kind: module.metadata_kind("llvm.loop"),
             warnings: Vec::new(),
+            warned: FxHashSet::default(),
         }
     }
 
