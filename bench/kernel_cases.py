@@ -27,6 +27,8 @@ class Case:
     is_float: bool = True
     flags: list[str] = field(default_factory=lambda: ["-cl-std=CL1.2"])
     is_in_mean: bool = True
+    stray_share: float = 0
+    """The share of work-items that rounding may send another way."""
 
 
 class Inputs:
@@ -108,7 +110,7 @@ def cases(folder: Path, root: Path) -> list[Case]:
         hashcat(inputs, root),
         Case("streaming", kinds, *line, ["f32:2", floats, out], 2),
         Case("matrix_product", kinds, [256, 256], [16, 16], [floats, floats, out, "i32:256"], 2),
-        Case("divergent_loops", kinds, [512, 512], [16, 16], [out, "i32:512"], 0, False),
+        Case("divergent_loops", kinds, [512, 512], [16, 16], [out, "i32:512"], 0, False, stray_share=0.01),
         Case("reduction_and_scan", kinds, *line, [words, out, "local:1024"], 1, False),
         Case("atomics", kinds, *line, [words, inputs.zeros(1024)], 1, False),
         Case("transcendental", kinds, *line, [floats, out], 1),
@@ -128,6 +130,15 @@ def cases(folder: Path, root: Path) -> list[Case]:
         Case("binary_search", others, [262144], [256], [floats, out], 1, False),
         Case("transpose", others, *square, [floats, out, side], 1),
         Case("doubles", others, *line, [floats, out], 1),
+        Case("half_storage", others, [items // 2], [256], [floats, out], 1, False),
+        Case("modular_power", others, [65536], [256], [words, out], 1, False),
+        Case("local_histogram", others, *line, [words, inputs.zeros(256)], 1, False),
+        Case("bitonic_sort", others, [65536], [256], [words, out], 1, False),
+        Case("special_functions", others, *line, [floats, out], 1),
+        Case("saturating", others, *line, [words, out], 1, False),
+        Case("quantise", others, [262144], [256], [floats, out], 1, False),
+        Case("sparse_product", others, [65536], [256], [words, floats, out], 2),
+        Case("structures", others, [262144], [256], [floats, wide_out], 1),
     ]
     for case in beside:
         case.is_in_mean = False

@@ -5,7 +5,7 @@ import math
 import os
 import shlex
 import subprocess
-from array import array
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from statistics import geometric_mean
@@ -20,7 +20,6 @@ from harness import (
     install_peers,
     output_of,
     print_table,
-    wall_time,
 )
 from kernel_cases import Case, cases
 
@@ -58,56 +57,52 @@ def command(bench: Bench, case: Case, level: str) -> Command:
     ]
 
 
-def our_time(bench: Bench, case: Case, level: str, *options: str) -> float:
+def our_time(bench: Bench, case: Case, level: str, repeat: int, *options: str) -> float:
     """Any finding fails the run."""
-    report = output_of([*command(bench, case, level), "--repeat", str(REPEAT), "--format", "json", *options])
+    report = output_of([*command(bench, case, level), "--repeat", str(repeat), "--format", "json", *options])
     return float(json.loads(report)["seconds"]) * 1e9 / math.prod(case.grid)
 
 
-def peer_time(bench: Bench, case: Case, launcher: list[str], repeat: int = REPEAT) -> float | None:
-    """None if the peer cannot run the kernel."""
-    job = bench.scratch / "job.json"
-    job.write_text(
-        json.dumps(asdict(case) | {"repeat": repeat, "saved": bench.scratch / "peer.bin"}, default=str)
-    )
-    done = subprocess.run(
-        [*launcher, os.environ["PEER_PYTHON"], HERE / "opencl.py", job], capture_output=True, check=False
-    )
-    return None if done.returncode else float(done.stdout.split()[-1]) * 1e9 / math.prod(case.grid)
+def our_output(bench: Bench, case: Case, level: str) -> Path:
+    if not (path := bench.scratch / f"{case.name}-{level}.out").exists():
+        output_of([*command(bench, case, level), "--save", f"{case.output}={path}"])
+    return path
 
 
-def check_results(bench: Bench, case: Case) -> None:
-    """Compares our output with the last peer's. Rounding may send a few work-items another way."""
-    theirs = array("f" if case.is_float else "I", (bench.scratch / "peer.bin").read_bytes())
-    for level in LEVELS:
-        output_of([*command(bench, case, level), "--save", f"{case.output}={bench.scratch / 'ours.bin'}"])
-        ours = array(theirs.typecode, (bench.scratch / "ours.bin").read_bytes())
-        tolerance = 1e-3 * case.is_float
-        wrong = ours != theirs and sum(
-            not math.isclose(a, b, rel_tol=tolerance, abs_tol=tolerance)
-            for a, b in zip(ours, theirs, strict=True)
+def peer_times(
+    bench: Bench, chosen: list[Case], launcher: list[str], levels: list[str]
+) -> list[float | None]:
+    """None where the peer cannot run a kernel. Its results have to be those of our modules at `levels`."""
+    jobs = [asdict(case) | {"ours": [our_output(bench, case, level) for level in levels]} for case in chosen]
+    results: list[dict[str, float] | None] = []
+    while len(results) < len(jobs):
+        (path := bench.scratch / "jobs.json").write_text(json.dumps(jobs[len(results) :], default=str))
+        script: Command = [*launcher, os.environ["PEER_PYTHON"], HERE / "opencl.py", path]
+        results += map(
+            json.loads, subprocess.run(script, capture_output=True, check=False).stdout.splitlines()
         )
-        if wrong > math.prod(case.grid) // 100 * (case.name == "divergent_loops") or not any(ours):
-            raise BenchError(f"{case.name} at -{level} differs from the peer in {wrong} numbers")
+        # The next kernel has taken the peer down.
+        results += [None] * (len(results) < len(jobs))
+    for case, result in zip(chosen, results, strict=True):
+        if result and result["wrong"] > case.stray_share * math.prod(case.grid):
+            raise BenchError(f"{case.name} differs from the peer in {result['wrong']} numbers")
+    return [result["seconds"] * 1e9 if result and result["seconds"] else None for result in results]
 
 
-def simulated_time(bench: Bench, case: Case, *options: str) -> float | None:
-    """Oclgrind only has time for the first few work-groups. Two counts of them take out its fixed costs."""
-    grids = [[case.local[0] * groups, *case.local[1:]] for groups in (2, 16)]
-    few, many = (peer_time(bench, replace(case, grid=grid), ["oclgrind", *options], 0) for grid in grids)
-    return (8 * many - few) / 7 if few and many and 8 * many > few else None
-
-
-def measure(bench: Bench, case: Case) -> Times:
-    times: Times = {level: our_time(bench, case, level) for level in LEVELS}
-    times["checked"] = max(our_time(bench, case, level, *CHECKS) for level in LEVELS)
-    times["Oclgrind"] = simulated_time(bench, case)
-    times["Oclgrind, checked"] = simulated_time(bench, case, "--data-races", "--uninitialized")
+def measure(bench: Bench, chosen: list[Case]) -> list[Times]:
+    columns: dict[str, Sequence[float | None]] = {
+        level: [our_time(bench, case, level, REPEAT) for case in chosen] for level in LEVELS
+    }
+    columns["checked"] = [
+        max(our_time(bench, case, level, 1, *CHECKS) for level in LEVELS) for case in chosen
+    ]
+    columns["Oclgrind"] = peer_times(bench, chosen, ["oclgrind"], [])
+    columns["Oclgrind, checked"] = peer_times(
+        bench, chosen, ["oclgrind", "--data-races", "--uninitialized"], []
+    )
     for peer in ["PoCL", "Intel"]:
-        times[peer] = peer_time(bench, case, shlex.split(os.environ[f"WITH_{peer.upper()}"]))
-    if times["PoCL"] or times["Intel"]:
-        check_results(bench, case)
-    return times
+        columns[peer] = peer_times(bench, chosen, shlex.split(os.environ[f"WITH_{peer.upper()}"]), LEVELS)
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
 def start_up(bench: Bench) -> None:
@@ -119,17 +114,15 @@ def start_up(bench: Bench) -> None:
     small.write_text(source.read_text().split("kernel void matrix_product")[0])
     simulation.write_text(f"{small}\nstreaming\n64 1 1\n64 1 1\n{buffers}")
     table, ours = Comparison(), command(bench, replace(case, source=small), "O2")
-    table.add_times(
-        "Start to first result", wall_time(ours), wall_time(["oclgrind-kernel", simulation]), Target(8, 20)
-    )
+    table.add("Start to first result", ours, ["oclgrind-kernel", simulation], Target(8, 20))
     table.show("Oclgrind")
 
 
 def run(bench: Bench) -> None:
     install_peers("llvm", "opencl")
-    results = [
-        (case, measure(bench, case)) for case in cases(bench.scratch, bench.kernels / "work/root/usr/share")
-    ]
+    start_up(bench)
+    chosen = cases(bench.scratch, bench.kernels / "work/root/usr/share")
+    results = list(zip(chosen, measure(bench, chosen), strict=True))
     rows = [
         [
             case.name + " (not in the mean)" * (not case.is_in_mean),
@@ -139,8 +132,9 @@ def run(bench: Bench) -> None:
     ]
     print_table("Nanoseconds for each work-item:", ["Kernel", *results[0][1]], rows)
 
-    def ratios(peer: str, ours: list[str]) -> list[float]:
-        pairs = [(times[peer], times[own]) for case, times in results if case.is_in_mean for own in ours]
+    def ratios(peer: str, ours: list[str], takes_all: bool = False) -> list[float]:
+        counted = [times for case, times in results if case.is_in_mean or takes_all]
+        pairs = [(times[peer], times[own]) for times in counted for own in ours]
         return [theirs / own for theirs, own in pairs if theirs and own]
 
     means = [
@@ -152,7 +146,9 @@ def run(bench: Bench) -> None:
         ]
         for level in LEVELS
     ]
-    means.append(("Oclgrind, on our worst kernel", min(ratios("Oclgrind", LEVELS)), Target(30)))
+    means.append(
+        ("Oclgrind, on our worst kernel", min(ratios("Oclgrind", LEVELS, takes_all=True)), Target(30))
+    )
     means.append(
         (
             "Oclgrind, both with their checks",
@@ -164,4 +160,3 @@ def run(bench: Bench) -> None:
     print_table(
         "The peer's time over ours, as a geometric mean:", ["Peer", "Ratio", "Floor", "Goal", "Met"], rows
     )
-    start_up(bench)

@@ -41,5 +41,6 @@ def run(bench: Bench) -> None:
         each = [f"{seconds * 1e9 / case.invocations:,.1f} ns" for seconds in (ours, theirs)]
         rows.append([case.name, *each, f"{ratios[-1]:.2f}x", "", "", ""])
     rows.append(["Geometric mean", "", "", *SPEED.cells(statistics.geometric_mean(ratios))])
+    rows.append(["The worst", "", "", *SPEED.cells(min(ratios))])
     heads = ["Shader", "spirvkit", "lavapipe", "Ratio", "Floor", "Goal", "Met"]
     print_table("Time for each invocation, compile time excluded:", heads, rows)

@@ -56,6 +56,15 @@ pub const MAX_LOCAL_BYTES: u64 = 64 << 20;
 /// The most private memory of one work-item, in bytes.
 pub const MAX_PRIVATE_BYTES: u64 = 8 << 20;
 
+/// The most registers and private memory of the work-items that one thread runs together, in bytes.
+pub const MAX_BATCH_BYTES: u64 = 4 << 30;
+
+/// The most bytes in a buffer that the command line makes or reads.
+pub const MAX_BUFFER_BYTES: u64 = 16 << 30;
+
+/// The most axes of an array in a `.npy` file, as in NumPy.
+pub const MAX_ARRAY_AXES: usize = 64;
+
 /// The most bytes in the program-scope variables of a kernel that is run.
 pub const MAX_PROGRAM_VARIABLE_BYTES: u64 = 1 << 30;
 
@@ -63,7 +72,10 @@ pub const MAX_PROGRAM_VARIABLE_BYTES: u64 = 1 << 30;
 pub const MAX_VALUE_SCALARS: u64 = 1 << 16;
 
 /// The most scalar operations that a kernel is turned into.
-pub const MAX_SCALAR_OPERATIONS: usize = 1 << 24;
+pub const MAX_SCALAR_OPERATIONS: usize = 1 << 22;
+
+/// The most scalars that the instructions of a kernel that is run take as operands.
+pub const MAX_SCALAR_OPERANDS: usize = 1 << 24;
 
 /// How deep calls, types and constants may nest in a kernel that is run.
 pub const MAX_RUN_NESTING: u32 = 256;

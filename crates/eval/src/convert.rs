@@ -3,11 +3,10 @@
 use std::cmp::Ordering;
 use std::ops::RangeInclusive;
 
-use half::f16;
 use spirvkit_core::spec::{FPRoundingMode, Op};
 
 use crate::number::Float;
-use crate::{Code, Operation, Scalar, Visitor};
+use crate::{Code, Operation, Scalar, Visitor, halves};
 
 pub(crate) fn is_conversion(op: Op) -> bool {
     (Op::ConvertFToU.0..=Op::FConvert.0).contains(&op.0)
@@ -26,8 +25,14 @@ pub(crate) fn visit<V: Visitor>(operation: &Operation, op: Op, v: V) -> Option<V
         Op::SConvert if !operation.saturated => {
             integers!(from, Unused, A => integers!(to, U, S => v.unary(|a: A| a as S)))
         }
-        Op::SatConvertSToU if (from, to) == (Scalar::I32, Scalar::I8) => {
-            v.unary(|a: i32| a.clamp(0, 255) as u8)
+        Op::SatConvertSToU if from == Scalar::I32 && to < from => {
+            integers!(to, U, S => v.unary(|a: i32| a.max(0).min(U::MAX as i32) as U))
+        }
+        Op::SConvert if from == Scalar::I32 && to < from => {
+            integers!(to, U, S => v.unary(|a: i32| a.max(S::MIN as i32).min(S::MAX as i32) as S))
+        }
+        Op::UConvert if from == Scalar::I32 && to < from => {
+            integers!(to, U, S => v.unary(|a: u32| a.min(U::MAX as u32) as U))
         }
         Op::UConvert | Op::SConvert | Op::SatConvertSToU | Op::SatConvertUToS => {
             v.general(|o, [a, ..]| saturate(o, integer(o, a)))
@@ -44,18 +49,34 @@ pub(crate) fn visit<V: Visitor>(operation: &Operation, op: Op, v: V) -> Option<V
         Op::ConvertSToF if to_nearest && to == Scalar::F64 => {
             integers!(from, U, S => v.unary(|a: S| a as f64))
         }
+        // Whatever a half can hold, a float has exactly.
+        Op::ConvertUToF if to_nearest && from == Scalar::I32 => v.unary(|a: u32| halves::narrow(a as f32)),
+        Op::ConvertSToF if to_nearest && from == Scalar::I32 => v.unary(|a: i32| halves::narrow(a as f32)),
         Op::ConvertUToF | Op::ConvertSToF => v.general(integer_to_float),
         Op::ConvertFToU if to_zero && from == Scalar::F32 && to != Scalar::I64 => {
-            integers!(to, U, S => v.unary(|a: f32| truncate(a, 0.0, U::MAX as f64) as U))
+            integers!(to, U, S => v.unary(|a: f32| truncate(a.into(), 0.0, U::MAX as f64) as U))
         }
         Op::ConvertFToS if to_zero && from == Scalar::F32 && to != Scalar::I64 => {
-            integers!(to, U, S => v.unary(|a: f32| truncate(a, S::MIN as f64, S::MAX as f64) as S))
+            integers!(to, U, S => v.unary(|a: f32| truncate(a.into(), S::MIN as f64, S::MAX as f64) as S))
+        }
+        Op::ConvertFToU if to_zero && (from, to) == (Scalar::F64, Scalar::I32) => {
+            v.unary(|a: f64| truncate(a, 0.0, u32::MAX.into()))
+        }
+        Op::ConvertFToS if to_zero && (from, to) == (Scalar::F64, Scalar::I32) => {
+            v.unary(|a: f64| truncate(a, i32::MIN.into(), i32::MAX.into()))
+        }
+        Op::ConvertFToU if to_zero && to == Scalar::I64 => {
+            floats!(from, F => v.unary(|a: F| a.wide() as u64))
+        }
+        Op::ConvertFToS if to_zero && to == Scalar::I64 => {
+            floats!(from, F => v.unary(|a: F| a.wide() as i64))
         }
         Op::ConvertFToU | Op::ConvertFToS => v.general(|o, [a, ..]| saturate(o, whole(o, a) as i128)),
         Op::FConvert if to_nearest => match to {
             Scalar::F32 => floats!(from, F => v.unary(|a: F| a.wide() as f32)),
             Scalar::F64 => floats!(from, F => v.unary(|a: F| a.wide() as f64)),
-            _ => floats!(from, F => v.unary(|a: F| nearest_half(a.wide() as f64))),
+            _ if from == Scalar::F32 => v.unary(halves::narrow),
+            _ => floats!(from, F => v.unary(|a: F| halves::narrow_double(a.wide() as f64))),
         },
         Op::FConvert => {
             v.general(|o, [a, ..]| o.result.round(o.operands[0].float(a), o.rounding.unwrap_or_default()))
@@ -66,8 +87,8 @@ pub(crate) fn visit<V: Visitor>(operation: &Operation, op: Op, v: V) -> Option<V
 
 /// The low 32 bits of `value` cut to a whole number in the range. Unlike `as`, this vectorises.
 #[inline(always)]
-fn truncate(value: f32, least: f64, most: f64) -> u32 {
-    let whole = f64::from(if value.is_nan() { 0.0 } else { value.trunc() });
+fn truncate(value: f64, least: f64, most: f64) -> u32 {
+    let whole = if value.is_nan() { 0.0 } else { value.trunc() };
     let whole = if whole > least { whole } else { least };
     low_word(if whole < most { whole } else { most })
 }
@@ -140,15 +161,4 @@ pub(crate) fn redirect(scalar: Scalar, nearest: u64, error: Option<Ordering>, mo
         (false, true) => nearest + 1,
         _ => nearest,
     }
-}
-
-/// The nearest half. `f16::from_f64` rounds twice, so go through a float that is rounded to odd.
-#[inline]
-pub(crate) fn nearest_half(value: f64) -> f16 {
-    let single = value as f32;
-    if f64::from(single) == value || !single.is_finite() {
-        return f16::from_f32(single);
-    }
-    let toward_zero = single.to_bits() - u32::from(f64::from(single).abs() > value.abs());
-    f16::from_f32(f32::from_bits(toward_zero | 1))
 }

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use spirvkit_core::spec::Op;
 
 use crate::number::Float;
-use crate::{Code, Operation, Scalar, Visitor, convert};
+use crate::{General, Operation, Scalar, Visitor, convert, extended, halves};
 
 pub(crate) fn visit<V: Visitor>(operation: &Operation, op: Op, v: V) -> Option<V::Output> {
     let scalar = operation.operands[0];
@@ -16,7 +16,7 @@ pub(crate) fn visit<V: Visitor>(operation: &Operation, op: Op, v: V) -> Option<V
         _ if scalar.is_float() && operation.result == Scalar::Bool => float_test(op, scalar, v),
         _ if scalar.is_float() => float_arithmetic(op, scalar, v),
         _ if operation.result == Scalar::Bool => integer_test(op, scalar, v),
-        _ => integer_arithmetic(op, scalar, v),
+        _ => integer_arithmetic(operation, op, v),
     }
 }
 
@@ -37,48 +37,44 @@ fn logical<V: Visitor>(op: Op, v: V) -> Option<V::Output> {
     })
 }
 
-/// A quotient of 32-bit integers, or zero for a divisor of zero. In double precision it is exact, and
+/// A quotient of up to 32 bits, or zero for a divisor of zero. In double precision it is exact, and
 /// unlike the integer instruction that vectorises.
 #[inline(always)]
-fn quotient(a: f64, b: f64) -> u32 {
+fn short_quotient(a: f64, b: f64) -> u32 {
     convert::low_word(if b == 0.0 { 0.0 } else { (a / b).trunc() })
 }
 
-fn integer_arithmetic<V: Visitor>(op: Op, scalar: Scalar, v: V) -> Option<V::Output> {
-    match (op, scalar) {
-        (Op::UDiv, Scalar::I32) => {
-            return Some(v.binary(
+fn integer_arithmetic<V: Visitor>(operation: &Operation, op: Op, v: V) -> Option<V::Output> {
+    /// A function of two operands and their quotient.
+    macro_rules! dividing {
+        ($T:ident, |$a:ident, $b:ident, $quotient:ident| $body:expr) => {
+            v.binary(
                 #[inline(always)]
-                |a: u32, b: u32| quotient(a.into(), b.into()),
-            ));
-        }
-        (Op::SDiv, Scalar::I32) => {
-            return Some(v.binary(
-                #[inline(always)]
-                |a: i32, b: i32| quotient(a.into(), b.into()),
-            ));
-        }
-        (Op::UMod, Scalar::I32) => {
-            return Some(v.binary(
-                #[inline(always)]
-                |a: u32, b: u32| a.wrapping_sub(b.wrapping_mul(quotient(a.into(), b.into()))),
-            ));
-        }
-        (Op::SRem, Scalar::I32) => {
-            return Some(v.binary(
-                #[inline(always)]
-                |a: i32, b: i32| a.wrapping_sub(b.wrapping_mul(quotient(a.into(), b.into()) as i32)),
-            ));
-        }
-        _ => {}
+                |$a: $T, $b: $T| {
+                    let $quotient = match $T::BITS {
+                        64 if $b == 0 => 0,
+                        64 => $a.wrapping_div($b),
+                        _ => short_quotient($a as f64, $b as f64) as $T,
+                    };
+                    $body
+                },
+            )
+        };
     }
-    Some(integers!(scalar, U, S => match op {
+    Some(integers!(operation.operands[0], U, S => match op {
         Op::IAdd => v.binary(U::wrapping_add),
         Op::ISub => v.binary(U::wrapping_sub),
         Op::IMul => v.binary(U::wrapping_mul),
-        Op::UDiv => v.general(|_, [a, b, ..]| a.checked_div(b).unwrap_or(0)),
-        Op::UMod => v.general(|_, [a, b, ..]| a.checked_rem(b).unwrap_or(a)),
-        Op::SDiv | Op::SRem | Op::SMod => v.general(divide_signed),
+        Op::UDiv => dividing!(U, |a, b, quotient| quotient),
+        Op::SDiv => dividing!(S, |a, b, quotient| quotient),
+        Op::UMod => dividing!(U, |a, b, quotient| a.wrapping_sub(b.wrapping_mul(quotient))),
+        Op::SRem => dividing!(S, |a, b, quotient| a.wrapping_sub(b.wrapping_mul(quotient))),
+        Op::SMod => dividing!(S, |a, b, quotient| {
+            let rest = a.wrapping_sub(b.wrapping_mul(quotient));
+            rest.wrapping_add(if (rest != 0) & ((rest ^ b) < 0) { b } else { 0 })
+        }),
+        Op::BitCount if operation.result == operation.operands[0] => v.unary(|a: U| a.count_ones() as U),
+        Op::BitReverse => v.unary(U::reverse_bits),
         Op::SNegate => v.unary(U::wrapping_neg),
         Op::Not => v.unary(|a: U| !a),
         Op::BitwiseAnd => v.binary(|a: U, b| a & b),
@@ -91,24 +87,12 @@ fn integer_arithmetic<V: Visitor>(op: Op, scalar: Scalar, v: V) -> Option<V::Out
     }))
 }
 
-fn divide_signed(operation: &Operation, [a, b, ..]: [u64; 4]) -> u64 {
-    let (a, b) = (operation.result.signed(a), operation.result.signed(b));
-    let quotient = if b == 0 { 0 } else { a.wrapping_div(b) };
-    let rest = a.wrapping_sub(quotient.wrapping_mul(b));
-    (match operation.code {
-        Code::Core(Op::SDiv) => quotient,
-        Code::Core(Op::SMod) if rest != 0 && (rest < 0) != (b < 0) => rest + b,
-        _ => rest,
-    }) as u64
-}
-
 fn bit_fields<V: Visitor>(op: Op, v: V) -> Option<V::Output> {
     fn ones(count: u64) -> u64 {
         !u64::MAX.unbounded_shl(count.min(64) as u32)
     }
     Some(v.general(match op {
         Op::BitCount => |_, [a, ..]| a.count_ones().into(),
-        Op::BitReverse => |o, [a, ..]| a.reverse_bits() >> (64 - o.result.width()),
         Op::BitFieldInsert => |_, [base, insert, offset, count]| {
             let field = ones(count).wrapping_shl(offset as u32);
             base & !field | insert.wrapping_shl(offset as u32) & field
@@ -139,21 +123,32 @@ fn integer_test<V: Visitor>(op: Op, scalar: Scalar, v: V) -> Option<V::Output> {
 }
 
 fn float_arithmetic<V: Visitor>(op: Op, scalar: Scalar, v: V) -> Option<V::Output> {
+    let remainder: General = |o, [a, b, ..]| o.result.from_float(o.result.float(a) % o.result.float(b));
+    let modulus: General = |o, [a, b, ..]| {
+        let (a, b) = (o.result.float(a), o.result.float(b));
+        let rest = a % b;
+        o.result.from_float(if rest != 0.0 && (rest < 0.0) != (b < 0.0) {
+            rest + b
+        } else {
+            rest.copysign(b)
+        })
+    };
     Some(floats!(scalar, F => match op {
         Op::FAdd => v.binary(|a: F, b| F::narrow(a.wide() + b.wide())),
         Op::FSub => v.binary(|a: F, b| F::narrow(a.wide() - b.wide())),
         Op::FMul => v.binary(|a: F, b| F::narrow(a.wide() * b.wide())),
         Op::FDiv => v.binary(|a: F, b| F::narrow(a.wide() / b.wide())),
         Op::FNegate => v.unary(|a: F| -a),
-        Op::FmaKHR => v.ternary(|a: F, b: F, c: F| F::narrow(a.wide().mul_add(b.wide(), c.wide()))),
-        Op::FRem => v.general(|o, [a, b, ..]| o.result.from_float(o.result.float(a) % o.result.float(b))),
-        Op::FMod => v.general(|o, [a, b, ..]| {
-            let (a, b) = (o.result.float(a), o.result.float(b));
-            let rest = a % b;
-            o.result.from_float(if rest != 0.0 && (rest < 0.0) != (b < 0.0) { rest + b } else { rest.copysign(b) })
-        }),
+        Op::FmaKHR => v.ternary(F::fused),
+        Op::FRem if scalar == Scalar::F32 => v.partial(extended::remainder, remainder),
+        Op::FMod if scalar == Scalar::F32 => v.partial(#[inline(always)] |a: f32, b| {
+            let rest = extended::remainder(a, b);
+            if (rest != 0.0) & ((rest < 0.0) != (b < 0.0)) { rest + b } else { rest.copysign(b) }
+        }, modulus),
+        Op::FRem => v.general(remainder),
+        Op::FMod => v.general(modulus),
         Op::QuantizeToF16 => v.general(|o, [a, ..]| {
-            let half = convert::nearest_half(o.result.float(a));
+            let half = halves::narrow_double(o.result.float(a));
             let is_tiny = half.to_f64().abs() < half::f16::MIN_POSITIVE.to_f64();
             o.result.from_float(if is_tiny { 0f64.copysign(half.to_f64()) } else { half.to_f64() })
         }),

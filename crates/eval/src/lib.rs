@@ -18,6 +18,7 @@ mod chain;
 mod constants;
 mod convert;
 mod extended;
+mod halves;
 mod instructions;
 mod operation;
 mod scalar;

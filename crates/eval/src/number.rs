@@ -2,25 +2,31 @@
 
 use half::f16;
 
+use crate::halves;
+
 /// A Rust type that an operation takes or gives.
-pub trait Number: Copy + Send + Sync + 'static {
+pub trait Number: Copy + PartialOrd + Send + Sync + 'static {
     /// The unsigned integer of the same size. A Boolean is a byte that holds 0 or 1.
     type Raw: bytemuck::Pod + Send + Sync + Into<u64>;
-    /// Whether processors have vector instructions for the type.
-    const IS_NATIVE: bool = true;
     /// The number with these bits.
     fn from_raw(raw: Self::Raw) -> Self;
     /// The number's bits.
     fn to_raw(self) -> Self::Raw;
     /// The number with the low bits of `bits`.
     fn from_low_bits(bits: u64) -> Self;
+
+    /// Whether it is a NaN.
+    #[inline(always)]
+    #[allow(clippy::eq_op)]
+    fn is_unordered(self) -> bool {
+        self != self
+    }
 }
 
 macro_rules! number {
-    ($($type:ty, $raw:ty, $native:literal, $from:expr, $to:expr;)*) => {$(
+    ($($type:ty, $raw:ty, $from:expr, $to:expr;)*) => {$(
         impl Number for $type {
             type Raw = $raw;
-            const IS_NATIVE: bool = $native;
 
             #[inline(always)]
             fn from_raw(raw: $raw) -> Self {
@@ -41,18 +47,18 @@ macro_rules! number {
 }
 
 number! {
-    bool, u8, true, |raw| raw != 0, u8::from;
-    u8, u8, true, u8::from, u8::from;
-    u16, u16, true, u16::from, u16::from;
-    u32, u32, true, u32::from, u32::from;
-    u64, u64, true, u64::from, u64::from;
-    i8, u8, true, u8::cast_signed, i8::cast_unsigned;
-    i16, u16, true, u16::cast_signed, i16::cast_unsigned;
-    i32, u32, true, u32::cast_signed, i32::cast_unsigned;
-    i64, u64, true, u64::cast_signed, i64::cast_unsigned;
-    f16, u16, false, f16::from_bits, f16::to_bits;
-    f32, u32, true, f32::from_bits, f32::to_bits;
-    f64, u64, true, f64::from_bits, f64::to_bits;
+    bool, u8, |raw| raw != 0, u8::from;
+    u8, u8, u8::from, u8::from;
+    u16, u16, u16::from, u16::from;
+    u32, u32, u32::from, u32::from;
+    u64, u64, u64::from, u64::from;
+    i8, u8, u8::cast_signed, i8::cast_unsigned;
+    i16, u16, u16::cast_signed, i16::cast_unsigned;
+    i32, u32, u32::cast_signed, i32::cast_unsigned;
+    i64, u64, u64::cast_signed, i64::cast_unsigned;
+    f16, u16, f16::from_bits, f16::to_bits;
+    f32, u32, f32::from_bits, f32::to_bits;
+    f64, u64, f64::from_bits, f64::to_bits;
 }
 
 /// Evaluates `$body` with `$U` and `$S` as the unsigned and signed types of an integer scalar.
@@ -92,33 +98,40 @@ macro_rules! floats {
 }
 
 /// A float, and the type that its arithmetic is done in.
-pub(crate) trait Float: Number + PartialOrd {
+pub(crate) trait Float: Number {
     /// The type itself; or for half, one wide enough that rounding twice is harmless.
     type Wide;
     fn wide(self) -> Self::Wide;
     fn narrow(wide: Self::Wide) -> Self;
+    /// `self * factor + addend`, rounded once.
+    fn fused(self, factor: Self, addend: Self) -> Self;
 }
 
 macro_rules! float {
-    ($($type:ty, $wide:ty, $narrow:expr;)*) => {$(
+    ($($type:ty, $wide:ty, $widen:expr, $narrow:expr, $fused:expr;)*) => {$(
         impl Float for $type {
             type Wide = $wide;
 
             #[inline(always)]
             fn wide(self) -> $wide {
-                self.into()
+                $widen(self)
             }
 
             #[inline(always)]
             fn narrow(wide: $wide) -> Self {
                 $narrow(wide)
             }
+
+            #[inline(always)]
+            fn fused(self, factor: Self, addend: Self) -> Self {
+                $fused(self.wide(), factor.wide(), addend.wide())
+            }
         }
     )*};
 }
 
 float! {
-    f16, f64, crate::convert::nearest_half;
-    f32, f32, f32::from;
-    f64, f64, f64::from;
+    f16, f32, halves::widen, halves::narrow, |a, b, c| halves::narrow_double(f64::from(a * b) + f64::from(c));
+    f32, f32, f32::from, f32::from, f32::mul_add;
+    f64, f64, f64::from, f64::from, f64::mul_add;
 }

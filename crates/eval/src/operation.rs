@@ -83,8 +83,8 @@ pub trait Visitor {
     fn binary<A: Number, R: Number>(self, function: impl Function + Fn(A, A) -> R) -> Self::Output;
     /// The operation has three operands, the last two of the result's type.
     fn ternary<A: Number, R: Number>(self, function: impl Function + Fn(A, R, R) -> R) -> Self::Output;
-    /// The operation has one or two 32-bit float operands. Where `quick` gives NaN, `exact` decides.
-    fn partial(self, quick: impl Function + Fn(f32, f32) -> f32, exact: General) -> Self::Output;
+    /// The operation has one or two float operands. Where `quick` gives NaN, `exact` decides.
+    fn partial<F: Number>(self, quick: impl Function + Fn(F, F) -> F, exact: General) -> Self::Output;
     /// The operation works on raw bits.
     fn general(self, function: General) -> Self::Output;
 }
@@ -104,7 +104,7 @@ impl Operation {
         match self.code {
             Code::Core(op) => instructions::visit(self, op, visitor),
             Code::OpenCl(code) => extended::visit_opencl(self, code, visitor),
-            Code::OpenClOutput(code) => extended::visit_output(code, visitor),
+            Code::OpenClOutput(code) => extended::visit_output(self, code, visitor),
             Code::Glsl(code) => extended::visit_glsl(self, code, visitor),
         }
     }
@@ -162,9 +162,9 @@ impl Visitor for Once<'_> {
         function(self.get(0), self.get(1), self.get(2)).to_raw().into()
     }
 
-    fn partial(self, quick: impl Fn(f32, f32) -> f32, exact: General) -> u64 {
+    fn partial<F: Number>(self, quick: impl Fn(F, F) -> F, exact: General) -> u64 {
         let result = quick(self.get(0), self.get(1));
-        if result.is_nan() { self.general(exact) } else { result.to_bits().into() }
+        if result.is_unordered() { self.general(exact) } else { result.to_raw().into() }
     }
 
     fn general(self, function: General) -> u64 {

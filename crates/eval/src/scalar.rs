@@ -6,7 +6,7 @@ use half::f16;
 use spirvkit_core::Instruction;
 use spirvkit_core::spec::{FPRoundingMode, Op};
 
-use crate::convert;
+use crate::{convert, halves};
 
 /// A scalar type. Whether an integer has a sign is up to the operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -82,7 +82,7 @@ impl Scalar {
     #[inline]
     pub fn float(self, bits: u64) -> f64 {
         match self.width() {
-            16 => f16::from_bits(bits as u16).to_f64(),
+            16 => halves::widen(f16::from_bits(bits as u16)).into(),
             32 => f32::from_bits(bits as u32).into(),
             _ => f64::from_bits(bits),
         }
@@ -92,7 +92,7 @@ impl Scalar {
     #[inline]
     pub fn from_float(self, value: f64) -> u64 {
         match self.width() {
-            16 => convert::nearest_half(value).to_bits().into(),
+            16 => halves::narrow_double(value).to_bits().into(),
             32 => (value as f32).to_bits().into(),
             _ => value.to_bits(),
         }

@@ -1,12 +1,13 @@
 //! Maths functions stay within the bounds of the OpenCL environment specification.
 //!
 //! The reference is the standard library's double-precision function, which is 29 bits finer than a float.
+//! For a double it is itself within an ulp, and only the functions that the system library has are tried.
 
 use std::f64::consts::PI;
 
-use spirvkit_core::spec::OpenClStd as Cl;
-use spirvkit_eval::Operation;
+use spirvkit_core::spec::{Op, OpenClStd as Cl};
 use spirvkit_eval::Scalar::{self, F16, F32, F64, I32};
+use spirvkit_eval::{Code, Operation};
 
 type Reference = fn(f64, f64) -> f64;
 
@@ -25,6 +26,7 @@ const FUNCTIONS: &[(Cl, f64, Reference)] = &[
     (Cl::cbrt, 2.0, |x, _| x.cbrt()),
     (Cl::cos, 4.0, |x, _| x.cos()),
     (Cl::cosh, 4.0, |x, _| x.cosh()),
+    (Cl::erf, 16.0, |x, _| libm::erf(x)),
     (Cl::exp, 3.0, |x, _| x.exp()),
     (Cl::exp2, 3.0, |x, _| x.exp2()),
     (Cl::exp10, 3.0, |x, _| 10f64.powf(x)),
@@ -52,7 +54,7 @@ fn arguments(scalar: Scalar, seed: u64) -> impl Iterator<Item = u64> {
         *state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         let unit = (*state as i64) as f64 / 2f64.powi(63);
         Some(match turn % 4 {
-            0 => scalar.float(*state >> 20 & scalar.mask()),
+            0 => scalar.float(state.rotate_right(20) & scalar.mask()),
             1 => unit * 3.0,
             2 => unit * 110.0,
             _ => (unit * 70_000.0).round() * PI / 2.0,
@@ -74,8 +76,9 @@ fn error_in_ulps(scalar: Scalar, got: u64, wanted: f64) -> f64 {
 
 #[test]
 fn functions_are_within_their_bounds() {
-    for scalar in [F16, F32] {
-        for &(code, bound, reference) in FUNCTIONS {
+    for scalar in [F16, F32, F64] {
+        let has_reference = |code| scalar != F64 || ![Cl::acosh, Cl::asinh, Cl::atanh].contains(&code);
+        for &(code, bound, reference) in FUNCTIONS.iter().filter(|function| has_reference(function.0)) {
             let operation = Operation::new(code, scalar, &[]);
             for (x, y) in arguments(scalar, 1).zip(arguments(scalar, 2)) {
                 let (got, [x, y]) =
@@ -83,6 +86,21 @@ fn functions_are_within_their_bounds() {
                 let error = error_in_ulps(scalar, got, reference(x, y));
                 assert!(error <= bound, "{code}({x:e}, {y:e}) as {scalar} is {error} ulp off");
             }
+        }
+    }
+}
+
+#[test]
+fn floats_agree_with_doubles_where_the_standard_library_has_no_function() {
+    let codes =
+        [Cl::sinpi, Cl::cospi, Cl::fract, Cl::modf, Cl::sign, Cl::degrees, Cl::radians].map(Code::from);
+    for code in codes.into_iter().chain([Op::FRem, Op::FMod].map(Code::from)) {
+        for (x, y) in arguments(F32, 1).zip(arguments(F32, 2)) {
+            let got = Operation::new(code, F32, &[]).compute(&[x, y]).unwrap();
+            let wide = [x, y].map(|bits| F32.float(bits).to_bits());
+            let wanted = F64.float(Operation::new(code, F64, &[]).compute(&wide).unwrap());
+            let error = error_in_ulps(F32, got, wanted);
+            assert!(error <= 2.0, "{code:?} of {x:#x} and {y:#x} is {error} ulp off");
         }
     }
 }

@@ -3,7 +3,7 @@
 use spirvkit_core::spec::FPRoundingMode as Mode;
 use spirvkit_core::spec::Op;
 use spirvkit_eval::Scalar::{self, *};
-use spirvkit_eval::{Operation, Specialization};
+use spirvkit_eval::{Code, Operation, Specialization};
 
 fn same(op: Op, scalar: Scalar, operands: &[u64]) -> Option<u64> {
     Operation::new(op, scalar, &[]).fold(operands)
@@ -42,6 +42,39 @@ fn conversions_round_and_saturate() {
     assert_eq!(convert(Op::ConvertFToU, I32, F32, Mode::RTZ, true, F32.from_float(f64::NAN)), 0);
     assert_eq!(convert(Op::ConvertFToS, I32, F32, Mode::RTE, false, F32.from_float(2.5)), 2);
     assert_eq!(convert(Op::SatConvertSToU, I8, I32, Mode::RTE, false, 0xffff_ffff), 0);
+}
+
+#[test]
+fn integer_functions_agree_with_wide_arithmetic() {
+    use spirvkit_core::spec::OpenClStd as Cl;
+    type Wide = fn(i128, i128, u32) -> Option<i128>;
+    let functions: [([Code; 2], bool, Wide); 8] = [
+        ([Op::UDiv.into(), Op::SDiv.into()], false, |a, b, _| a.checked_div(b)),
+        ([Op::UMod.into(), Op::SRem.into()], false, |a, b, _| a.checked_rem(b)),
+        ([Op::UMod.into(), Op::SMod.into()], false, |a, b, _| Some((a.checked_rem(b)? + b) % b)),
+        ([Cl::u_hadd.into(), Cl::s_hadd.into()], false, |a, b, _| Some((a + b) >> 1)),
+        ([Cl::u_rhadd.into(), Cl::s_rhadd.into()], false, |a, b, _| Some((a + b + 1) >> 1)),
+        ([Cl::u_abs_diff.into(), Cl::s_abs_diff.into()], false, |a, b, _| Some((a - b).abs())),
+        ([Cl::u_mul_hi.into(), Cl::s_mul_hi.into()], false, |a, b, width| Some(a.wrapping_mul(b) >> width)),
+        ([Cl::u_sub_sat.into(), Cl::s_sub_sat.into()], true, |a, b, _| Some(a - b)),
+    ];
+    for (scalar, is_signed) in
+        [I8, I16, I32, I64].into_iter().flat_map(|scalar| [(scalar, false), (scalar, true)])
+    {
+        let (all, half) = (scalar.mask(), scalar.mask() >> 1);
+        let values = [0, 1, 2, 7, 100, half / 3, half, half + 1, half + 2, all - 6, all];
+        let wide = |bits| if is_signed { scalar.signed(bits).into() } else { i128::from(bits) };
+        let [least, most] = if is_signed { [half + 1, half] } else { [0, all] }.map(wide);
+        for (codes, saturates, reference) in functions {
+            for (a, b) in values.into_iter().flat_map(|a| values.map(|b| (a, b))) {
+                let code = codes[usize::from(is_signed)];
+                let got = Operation::new(code, scalar, &[]).compute(&[a, b]).unwrap();
+                let Some(wanted) = reference(wide(a), wide(b), scalar.width()) else { continue };
+                let wanted = if saturates { wanted.clamp(least, most) } else { wanted };
+                assert_eq!(got, wanted as u64 & all, "{code:?} of {a} and {b} as {scalar}");
+            }
+        }
+    }
 }
 
 #[test]

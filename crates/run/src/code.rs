@@ -82,22 +82,11 @@ pub(crate) enum MoveKind {
 #[repr(u8)]
 pub(crate) enum Step {
     Compute(Compute),
-    /// Both operations as one, then the first and the second alone.
-    Chain(Box<[Compute; 3]>),
-    Copy {
-        to: Reg,
-        from: Reg,
-    },
-    Keep {
-        to: Reg,
-        from: Reg,
-    },
+    Copy { to: Reg, from: Reg },
+    Keep { to: Reg, from: Reg },
     Load(Box<Transfer>),
     Store(Box<Transfer>),
-    Locate {
-        to: Reg,
-        from: Reg,
-    },
+    Locate { to: Reg, from: Reg },
     Declare(RegionId),
     BuiltIn(BuiltIn, u8, Reg),
     Call(u32, Box<Operands>),

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use spirvkit_core::spec::Op;
 
 use crate::ir::Site;
+use crate::printed::Printed;
 use crate::region::RegionId;
 
 /// The kind of a [`Finding`].
@@ -160,8 +161,7 @@ pub(crate) struct Entry {
 #[derive(Default)]
 pub(crate) struct Log {
     pub findings: FxHashMap<(Rule, Site), Entry>,
-    /// Each work-item's number, and some text of its own.
-    pub printed: Vec<(u64, Vec<u8>)>,
+    pub printed: Printed,
     /// For each region.
     pub written: Vec<bool>,
 }
@@ -196,7 +196,7 @@ impl Log {
             }
             self.findings.insert(key, entry);
         }
-        self.printed.extend(other.printed);
+        self.printed.merge(other.printed);
         self.written.iter_mut().zip(other.written).for_each(|(own, other)| *own |= other);
         self
     }

@@ -1,6 +1,6 @@
 //! The work-items of a dispatch, and how they are cut into batches.
 
-use spirvkit_core::limits::{MAX_WORK_GROUP_ITEMS, MAX_WORK_ITEMS};
+use spirvkit_core::limits::{MAX_BATCH_BYTES, MAX_WORK_GROUP_ITEMS, MAX_WORK_ITEMS};
 
 use crate::lower::Grouping;
 use crate::prepared::Prepared;
@@ -69,13 +69,9 @@ impl Grid {
                 )));
             }
             (Some(required), _) => required,
-            // Without a barrier, work-items can only get in each other's way in local memory. The check
-            // for races is there to show that, and otherwise each gets its own.
-            (None, _)
-                if local.is_empty() && kernel.grouping == Grouping::ForMemory && !kernel.checks.races =>
-            {
-                [1; 3]
-            }
+            // The size is the runtime's choice, and this one is where such a kernel is right. The check for
+            // races is there to show what another runtime's choice would do.
+            (None, _) if local.is_empty() && kernel.is_for_single_items && !kernel.checks.races => [1; 3],
             (None, _) if local.is_empty() => default_group(global),
             (None, given) => given,
         };
@@ -98,6 +94,11 @@ impl Grid {
         };
         Err(Error::Usage(if !(1..=MAX_WORK_GROUP_ITEMS).contains(&volume(self.local)) {
             format!("a work-group has 1 to {MAX_WORK_GROUP_ITEMS} work-items, not {}", shown(&self.local))
+        } else if kernel.footprint.of_batch(self.batch_lanes()) > MAX_BATCH_BYTES {
+            format!(
+                "a work-group of {} needs more than {MAX_BATCH_BYTES} bytes for its private memory and values",
+                shown(&self.local)
+            )
         } else if self.items() > most {
             format!("a dispatch has at most {most} work-items")
         } else if !(0..3).all(has_room) {
@@ -207,7 +208,7 @@ fn default_group(global: [u64; 3]) -> [u64; 3] {
 
 /// A small grid gets smaller batches, so that there are enough for many threads.
 fn lanes_for_threads(items: u64) -> u64 {
-    (items / 32).clamp(2 * MIN_USEFUL_LANES, 1 << 20).next_power_of_two()
+    (items / 16).clamp(2 * MIN_USEFUL_LANES, 1 << 20).next_power_of_two()
 }
 
 /// Rows of about `lanes` work-items, or several shorter ones.

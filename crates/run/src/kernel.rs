@@ -163,7 +163,7 @@ impl Kernel {
         let mut launch = Launch::new(&self.prepared, &mut self.variables, dispatch, arguments)?;
         let mut report = launch.report(launch.run(dispatch));
         launch.run_children(dispatch, &mut report);
-        Ok(report)
+        launch.check_memory().map(|()| report)
     }
 }
 

@@ -16,9 +16,10 @@ use crate::lower::Slot;
 use crate::machine::{Bytes, Machine, Mapped};
 use crate::object::Object;
 use crate::prepared::Prepared;
+use crate::printed::PRINTED;
 use crate::queue::Queue;
 use crate::region::{RegionId, Space, address_after, number};
-use crate::{Argument, Dispatch, Error, Finding, ParameterKind, Related, Report, Result};
+use crate::{Argument, Dispatch, Error, Finding, ParameterKind, Related, Report, Result, allocation};
 
 /// A thread takes more batches at a time until they last this long.
 const TURN: Duration = Duration::from_micros(100);
@@ -55,6 +56,8 @@ pub(crate) struct Launch<'a> {
     deadline: Option<Instant>,
     interrupt: Option<&'a (dyn Fn() -> bool + Sync)>,
     is_stopped: AtomicBool,
+    /// What there was not enough memory for.
+    shortage: OnceLock<&'static str>,
     pub next_batch: AtomicU64,
 }
 
@@ -93,6 +96,7 @@ impl<'a> Launch<'a> {
             deadline: dispatch.timeout.and_then(|timeout| Instant::now().checked_add(timeout)),
             interrupt: dispatch.interrupt,
             is_stopped: AtomicBool::new(false),
+            shortage: OnceLock::new(),
             next_batch: AtomicU64::new(0),
         };
         for (region, contents) in variables {
@@ -230,6 +234,17 @@ impl<'a> Launch<'a> {
         self.is_stopped.fetch_or(is_late, Relaxed) || is_late
     }
 
+    /// Ends the dispatch with an error.
+    #[cold]
+    pub fn stop_for_memory(&self, what: &'static str) {
+        self.shortage.get_or_init(|| what);
+        self.is_stopped.store(true, Relaxed);
+    }
+
+    pub fn check_memory(&self) -> Result<()> {
+        self.shortage.get().map_or(Ok(()), |what| Err(allocation::shortage(what)))
+    }
+
     /// Runs all batches. The checks need one order of events, so they get one thread.
     pub fn run(&self, dispatch: &Dispatch<'_>) -> Log {
         let is_checked = self.kernel.checks.races || self.kernel.checks.uninit;
@@ -239,6 +254,12 @@ impl<'a> Launch<'a> {
             self.grid.batch_count().min(dispatch.threads.map_or(u64::MAX, |threads| threads as u64))
         };
         let threads = if most <= 1 { 1 } else { most.min(pool_size()) };
+        let bytes = self.kernel.footprint.of_batch(self.grid.batch_lanes())
+            + allocation::with_shadows(self.local_bytes(), self.kernel.checks);
+        let Some(threads) = (1..=threads).rfind(|threads| allocation::is_available(threads * bytes)) else {
+            self.stop_for_memory("its private and local variables");
+            return Log::new(self.memory.len());
+        };
         if threads == 1 {
             return self.work(1, dispatch.progress);
         }
@@ -285,18 +306,21 @@ impl<'a> Launch<'a> {
         machine.log
     }
 
-    pub fn report(&self, mut log: Log) -> Report {
+    pub fn report(&self, log: Log) -> Report {
         let mut entries: Vec<_> = log.findings.into_iter().collect();
         entries.sort_by_key(|&((rule, site), ref entry)| (entry.item, site, rule));
         let mut has_timeout = false;
         entries.retain(|&((rule, _), _)| rule != Rule::Timeout || !std::mem::replace(&mut has_timeout, true));
-        log.printed.sort_by_key(|&(item, _)| item);
+        let output = log.printed.sorted().unwrap_or_else(|| {
+            self.stop_for_memory(PRINTED);
+            Vec::new()
+        });
         Report {
             findings: entries
                 .into_iter()
                 .map(|((rule, site), entry)| self.finding(rule, site, entry))
                 .collect(),
-            output: log.printed.into_iter().flat_map(|(_, text)| text).collect(),
+            output,
             written: self.argument_regions.iter().map(|region| log.written[region.index()]).collect(),
         }
     }

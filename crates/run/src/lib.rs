@@ -4,6 +4,7 @@
 //! checked against the buffer or variable that its pointer came from, so a faulty kernel gives
 //! [`Finding`]s and harms nothing.
 
+mod allocation;
 mod argument;
 mod check;
 mod children;
@@ -23,6 +24,7 @@ mod machine;
 mod object;
 mod pipe;
 mod prepared;
+mod printed;
 mod queue;
 mod region;
 

@@ -9,23 +9,26 @@ use spirvkit_core::spec::{ExtInstSet, Op};
 use spirvkit_core::{Id, Instruction, Module, printable};
 use spirvkit_eval::Scalar;
 
+use crate::allocation::Footprint;
 use crate::code::Code;
 use crate::ir::{self, Kind, Site};
 use crate::lower::{self, EntryPoint, Grouping, Slot};
+use crate::machine::CHUNK;
 use crate::region::{Region, RegionId, Space};
 use crate::{Checks, Error, Location, Options, Parameter, Pipe, Result, check};
 
 /// Enough lanes to hide the time between instructions, and few enough that registers stay in the cache.
 const BATCH_LANES: u64 = 1024;
 
-/// Batches of kernels with much private memory get fewer lanes, to stay within this many bytes.
-const BATCH_PRIVATE_BYTES: u64 = 64 << 20;
+/// Batches of kernels with many registers or much private memory get fewer lanes, to stay within this many bytes.
+const BATCH_BYTES: u64 = 64 << 20;
 
 pub(crate) struct Prepared {
     pub module: Module<'static>,
     pub name: String,
     pub is_shader: bool,
     pub code: Code,
+    pub footprint: Footprint,
     pub regions: Vec<Region>,
     pub parameters: Vec<Parameter>,
     pub slots: Vec<Slot>,
@@ -33,6 +36,8 @@ pub(crate) struct Prepared {
     pub checks: Checks,
     pub address: Scalar,
     pub grouping: Grouping,
+    /// Whether it has local memory, but neither a barrier nor a way to tell the members of a group apart.
+    pub is_for_single_items: bool,
     pub local_size: Option<[u64; 3]>,
     pub subgroup_size: u32,
     /// The lanes in a batch that need not be a work-group.
@@ -50,11 +55,14 @@ impl Prepared {
             check::instrument(&mut program);
         }
         let private_bytes = private_bytes(&program)?;
+        let code = ir::emit(&mut program);
+        let footprint = Footprint::new(&code.registers, private_bytes, options.checks);
         Ok(Self {
             module: module.clone().into_owned(),
             name: entry.name,
             is_shader: entry.is_shader,
-            code: ir::emit(&mut program),
+            code,
+            footprint,
             regions: program.regions,
             parameters: lowered.parameters,
             slots: lowered.slots,
@@ -62,9 +70,10 @@ impl Prepared {
             checks: options.checks,
             address: lowered.address,
             grouping: lowered.grouping,
+            is_for_single_items: lowered.grouping == Grouping::ForMemory && !lowered.sees_groups,
             local_size: lowered.local_size,
             subgroup_size: lowered.subgroup_size,
-            lanes: (BATCH_PRIVATE_BYTES / private_bytes.max(1)).min(BATCH_LANES),
+            lanes: (BATCH_BYTES / footprint.lane_bytes.max(1)).clamp(CHUNK as u64, BATCH_LANES),
             names: OnceLock::new(),
         })
     }

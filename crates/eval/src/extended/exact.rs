@@ -46,7 +46,6 @@ pub(super) fn function(code: Cl) -> Option<General> {
         Cl::cos => of_one!(libm::cos),
         Cl::cosh => of_one!(libm::cosh),
         Cl::cospi => of_one!(cospi),
-        Cl::degrees => of_one!(f64::to_degrees),
         Cl::erf => of_one!(libm::erf),
         Cl::erfc => of_one!(libm::erfc),
         Cl::exp => of_one!(libm::exp),
@@ -70,22 +69,13 @@ pub(super) fn function(code: Cl) -> Option<General> {
         }
         Cl::maxmag => of_two!(|x, y| by_size(x, y, x.abs() - y.abs()).unwrap_or(x.max(y))),
         Cl::minmag => of_two!(|x, y| by_size(x, y, y.abs() - x.abs()).unwrap_or(x.min(y))),
-        Cl::modf => of_one!(|x| if x.is_infinite() { 0.0 } else { x - x.trunc() }.copysign(x)),
         Cl::nan => |o, [code, ..]| o.result.from_float(f64::NAN) | code & o.result.mask() >> 1,
         Cl::nextafter => nextafter,
         Cl::pow => of_two!(libm::pow),
         Cl::pown => with_integer!(|x, n| libm::pow(x, n.into())),
         Cl::powr => of_two!(powr),
-        Cl::radians => of_one!(f64::to_radians),
         Cl::remainder => of_two!(libm::remainder),
         Cl::rootn => with_integer!(rootn),
-        Cl::sign => of_one!(|x| if x.is_nan() {
-            0.0
-        } else if x == 0.0 {
-            x
-        } else {
-            x.signum()
-        }),
         Cl::sin => of_one!(libm::sin),
         Cl::sinh => of_one!(libm::sinh),
         Cl::sinpi => of_one!(sinpi),
@@ -100,9 +90,6 @@ pub(super) fn function(code: Cl) -> Option<General> {
 /// What an instruction with two results writes through its pointer.
 pub(super) fn output(code: Cl) -> Option<General> {
     Some(match code {
-        Cl::fract => of_one!(f64::floor),
-        Cl::modf => of_one!(f64::trunc),
-        Cl::sincos => of_one!(libm::cos),
         Cl::frexp => |o, [x, ..]| libm::frexp(o.operands[0].float(x)).1 as u64,
         Cl::lgamma_r => |o, [x, ..]| {
             let x = o.operands[0].float(x);

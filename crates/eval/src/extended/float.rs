@@ -2,32 +2,29 @@
 
 use spirvkit_core::spec::OpenClStd as Cl;
 
-use super::{exact, single};
+use super::{exact, quick};
 use crate::number::Float;
 use crate::{Operation, Scalar, Visitor};
 
 pub(super) fn visit<V: Visitor>(operation: &Operation, code: Cl, v: V) -> Option<V::Output> {
     let scalar = operation.operands[0];
     match exact::function(code) {
-        Some(exact) if scalar == Scalar::F32 => Some(single::visit(code, exact, v)),
-        Some(exact) => Some(v.general(exact)),
+        Some(exact) => Some(quick::visit(code, scalar, exact, v)),
         None => simple(code, scalar, v),
     }
 }
 
 /// The larger number; a NaN loses. Unlike `f32::max`, it says which zero wins.
 #[inline(always)]
-#[allow(clippy::eq_op)]
 fn larger<F: Float>(a: F, b: F) -> F {
     let larger = if a < b { b } else { a };
-    if a != a { b } else { larger }
+    if a.is_unordered() { b } else { larger }
 }
 
 #[inline(always)]
-#[allow(clippy::eq_op)]
 fn smaller<F: Float>(a: F, b: F) -> F {
     let smaller = if b < a { b } else { a };
-    if a != a { b } else { smaller }
+    if a.is_unordered() { b } else { smaller }
 }
 
 fn simple<V: Visitor>(code: Cl, scalar: Scalar, v: V) -> Option<V::Output> {
@@ -41,13 +38,23 @@ fn simple<V: Visitor>(code: Cl, scalar: Scalar, v: V) -> Option<V::Output> {
         Cl::sqrt => v.unary(|a: F| F::narrow(a.wide().sqrt())),
         Cl::rsqrt => v.unary(|a: F| F::narrow(a.wide().sqrt().recip())),
         Cl::native_recip => v.unary(|a: F| F::narrow(a.wide().recip())),
+        Cl::degrees => v.unary(|a: F| F::narrow(a.wide().to_degrees())),
+        Cl::radians => v.unary(|a: F| F::narrow(a.wide().to_radians())),
+        Cl::sign => v.unary(|a: F| {
+            let x = a.wide();
+            F::narrow(if x.is_nan() { 0.0 } else if x == 0.0 { x } else { x.signum() })
+        }),
+        Cl::modf => v.unary(|a: F| {
+            let x = a.wide();
+            F::narrow(if x.is_infinite() { 0.0 } else { x - x.trunc() }.copysign(x))
+        }),
         Cl::native_divide => v.binary(|a: F, b| F::narrow(a.wide() / b.wide())),
         Cl::copysign => v.binary(F::copysign),
         Cl::fmin => v.binary(smaller::<F>),
         Cl::fmax => v.binary(larger::<F>),
         Cl::step => v.binary(|edge: F, x| F::narrow(if x < edge { 0.0 } else { 1.0 })),
         Cl::fclamp => v.ternary(|x: F, low: F, high: F| smaller(larger(x, low), high)),
-        Cl::fma => v.ternary(|a: F, b: F, c: F| F::narrow(a.wide().mul_add(b.wide(), c.wide()))),
+        Cl::fma => v.ternary(F::fused),
         Cl::mix => v.ternary(|x: F, y: F, a: F| F::narrow((y.wide() - x.wide()).mul_add(a.wide(), x.wide()))),
         Cl::smoothstep => v.ternary(|low: F, high: F, x: F| {
             let t = smaller(larger((x.wide() - low.wide()) / (high.wide() - low.wide()), 0.0), 1.0);

@@ -3,7 +3,7 @@
 use spirvkit_core::spec::{GlslStd450 as Glsl, OpenClStd as Cl};
 
 use crate::number::Float;
-use crate::{Operation, Visitor};
+use crate::{Operation, Scalar, Visitor};
 
 pub(crate) fn visit<V: Visitor>(operation: &Operation, code: Glsl, v: V) -> Option<V::Output> {
     fn highest_bit(bits: u64) -> u64 {
@@ -15,6 +15,9 @@ pub(crate) fn visit<V: Visitor>(operation: &Operation, code: Glsl, v: V) -> Opti
         Glsl::FMix => floats!(scalar, F => {
             v.ternary(|x: F, y: F, a: F| F::narrow(x.wide() * (1.0 - a.wide()) + y.wide() * a.wide()))
         }),
+        Glsl::FindUMsb if (scalar, operation.result) == (Scalar::I32, Scalar::I32) => {
+            v.unary(|x: u32| 31u32.wrapping_sub(x.leading_zeros()))
+        }
         Glsl::SSign => v.general(|o, [x, ..]| o.result.signed(x).signum() as u64),
         Glsl::FindILsb => v.general(|_, [x, ..]| highest_bit(x & x.wrapping_neg())),
         Glsl::FindUMsb => v.general(|_, [x, ..]| highest_bit(x)),

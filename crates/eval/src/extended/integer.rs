@@ -4,6 +4,15 @@ use spirvkit_core::spec::OpenClStd as Cl;
 
 use crate::{General, Operation, Scalar, Visitor};
 
+macro_rules! high_product {
+    ($T:ident, $Wide:ty, $Widest:ty, $a:ident, $b:ident) => {
+        match $T::BITS {
+            64 => (($a as $Widest * $b as $Widest) >> 64) as $T,
+            _ => ($a as $Wide * $b as $Wide).wrapping_shr($T::BITS) as $T,
+        }
+    };
+}
+
 pub(super) fn visit<V: Visitor>(operation: &Operation, code: Cl, v: V) -> Option<V::Output> {
     let scalar = Scalar::integer(operation.result.width())?;
     Some(integers!(scalar, U, S => match code {
@@ -18,13 +27,21 @@ pub(super) fn visit<V: Visitor>(operation: &Operation, code: Cl, v: V) -> Option
         Cl::bitselect => v.ternary(|a: U, b: U, c: U| a & !c | b & c),
         Cl::clz => v.unary(|a: U| a.leading_zeros() as U),
         Cl::popcount => v.unary(|a: U| a.count_ones() as U),
-        Cl::u_mul_hi if scalar == Scalar::I32 => return high_product(v),
+        Cl::ctz => v.unary(|a: U| a.trailing_zeros() as U),
+        Cl::s_abs_diff => v.binary(S::abs_diff),
+        Cl::u_abs_diff => v.binary(U::abs_diff),
+        Cl::s_add_sat => v.binary(S::saturating_add),
+        Cl::u_add_sat => v.binary(U::saturating_add),
+        Cl::s_sub_sat => v.binary(S::saturating_sub),
+        Cl::u_sub_sat => v.binary(U::saturating_sub),
+        Cl::s_hadd => v.binary(|a: S, b| (a & b) + ((a ^ b) >> 1)),
+        Cl::u_hadd => v.binary(|a: U, b| (a & b) + ((a ^ b) >> 1)),
+        Cl::s_rhadd => v.binary(|a: S, b| (a | b) - ((a ^ b) >> 1)),
+        Cl::u_rhadd => v.binary(|a: U, b| (a | b) - ((a ^ b) >> 1)),
+        Cl::s_mul_hi => v.binary(|a: S, b| high_product!(S, i64, i128, a, b)),
+        Cl::u_mul_hi => v.binary(|a: U, b| high_product!(U, u64, u128, a, b)),
         _ => v.general(rare(code)?),
     }))
-}
-
-fn high_product<V: Visitor>(v: V) -> Option<V::Output> {
-    Some(v.binary(|a: u32, b| ((u64::from(a) * u64::from(b)) >> 32) as u32))
 }
 
 /// A function of the operands as wide signed numbers, and of the width.
@@ -54,21 +71,8 @@ fn clamp_signed(value: i128, width: u32) -> i128 {
 fn rare(code: Cl) -> Option<General> {
     Some(match code {
         Cl::u_abs => |_, [a, ..]| a,
-        Cl::ctz => |o, [a, ..]| a.trailing_zeros().min(o.result.width()).into(),
-        Cl::s_abs_diff => signed!(|[a, b, ..], _| a.abs_diff(b)),
-        Cl::u_abs_diff => |_, [a, b, ..]| a.abs_diff(b),
-        Cl::s_add_sat => signed!(|[a, b, ..], width| clamp_signed(a + b, width)),
-        Cl::s_sub_sat => signed!(|[a, b, ..], width| clamp_signed(a - b, width)),
         Cl::s_mad_sat => signed!(|[a, b, c, _], width| clamp_signed(a * b + c, width)),
-        Cl::u_add_sat => |o, [a, b, ..]| a.saturating_add(b).min(o.result.mask()),
-        Cl::u_sub_sat => |_, [a, b, ..]| a.saturating_sub(b),
         Cl::u_mad_sat => |o, [a, b, c, _]| a.saturating_mul(b).saturating_add(c).min(o.result.mask()),
-        Cl::s_hadd => signed!(|[a, b, ..], _| (a + b) >> 1),
-        Cl::u_hadd => unsigned!(|[a, b, ..], _| (a + b) >> 1),
-        Cl::s_rhadd => signed!(|[a, b, ..], _| (a + b + 1) >> 1),
-        Cl::u_rhadd => unsigned!(|[a, b, ..], _| (a + b + 1) >> 1),
-        Cl::s_mul_hi => signed!(|[a, b, ..], width| (a * b) >> width),
-        Cl::u_mul_hi => unsigned!(|[a, b, ..], width| (a * b) >> width),
         Cl::s_mad_hi => signed!(|[a, b, c, _], width| ((a * b) >> width) + c),
         Cl::u_mad_hi => unsigned!(|[a, b, c, _], width| ((a * b) >> width) + c),
         Cl::s_upsample | Cl::u_upsample => unsigned!(|[high, low, ..], width| high << width | low),

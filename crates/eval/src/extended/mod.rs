@@ -4,9 +4,11 @@ mod exact;
 mod float;
 mod glsl;
 mod integer;
-mod single;
+mod quick;
+mod series;
 
 pub(crate) use glsl::{is_undefined as is_glsl_undefined, visit as visit_glsl};
+pub(crate) use quick::remainder;
 use spirvkit_core::spec::OpenClStd as Cl;
 
 use crate::{Operation, Visitor};
@@ -20,8 +22,13 @@ pub(crate) fn visit_opencl<V: Visitor>(operation: &Operation, code: Cl, v: V) ->
 }
 
 /// The second result of an instruction that has two.
-pub(crate) fn visit_output<V: Visitor>(code: Cl, v: V) -> Option<V::Output> {
-    Some(v.general(exact::output(code)?))
+pub(crate) fn visit_output<V: Visitor>(operation: &Operation, code: Cl, v: V) -> Option<V::Output> {
+    match code {
+        Cl::fract => float::visit(operation, Cl::floor, v),
+        Cl::modf => float::visit(operation, Cl::trunc, v),
+        Cl::sincos => float::visit(operation, Cl::cos, v),
+        _ => Some(v.general(exact::output(code)?)),
+    }
 }
 
 /// The instruction whose result is good enough for `code`, which may be a less accurate variant.

@@ -37,9 +37,10 @@ const READS: [usize; 2] = [1, 2];
 #[derive(Clone, Default)]
 struct Cells {
     /// Each is empty until it is first needed, and most regions never need all.
-    records: [Vec<Record>; 3],
+    records: [Vec<[u32; 3]>; 3],
     count: usize,
     shift: u32,
+    lacks_memory: bool,
 }
 
 impl Cells {
@@ -47,24 +48,40 @@ impl Cells {
     fn covering(&mut self, offset: usize, size: usize, region_size: usize) -> std::ops::Range<usize> {
         let shift = (offset | size).trailing_zeros().min(4);
         if self.count == 0 || shift < self.shift {
-            let split = |&record| std::iter::repeat_n(record, 1 << (self.shift - shift));
-            let records = self.records.each_ref().map(|records| records.iter().flat_map(split).collect());
-            *self = Self { records, count: region_size.div_ceil(1 << shift), shift };
+            self.shrink(shift, region_size);
         }
         offset >> self.shift..(offset + size) >> self.shift
     }
 
-    #[inline(always)]
-    fn get(&self, kind: usize, cell: usize) -> Record {
-        self.records[kind].get(cell).copied().unwrap_or_default()
+    #[cold]
+    fn shrink(&mut self, shift: u32, region_size: usize) {
+        let (coarse, old_shift) = (std::mem::take(&mut self.records), self.shift);
+        (self.count, self.shift) = (region_size.div_ceil(1 << shift), shift);
+        for (kind, coarse) in coarse.into_iter().enumerate().filter(|(_, coarse)| !coarse.is_empty()) {
+            self.allocate(kind);
+            let pairs = self.records[kind].chunks_mut(1 << (old_shift - shift)).zip(coarse);
+            pairs.filter(|(_, record)| *record != [0; 3]).for_each(|(cells, record)| cells.fill(record));
+        }
+    }
+
+    #[cold]
+    fn allocate(&mut self, kind: usize) {
+        let records = (!self.lacks_memory).then(|| crate::allocation::zeroed(self.count)).flatten();
+        (self.lacks_memory, self.records[kind]) = (records.is_none(), records.unwrap_or_default());
     }
 
     #[inline(always)]
-    fn set(&mut self, kind: usize, cell: usize, record: Record) {
+    fn get(&self, kind: usize, cell: usize) -> Record {
+        let [item, time, action] = self.records[kind].get(cell).copied().unwrap_or_default();
+        Record { item, time, action }
+    }
+
+    #[inline(always)]
+    fn set(&mut self, kind: usize, cell: usize, Record { item, time, action }: Record) {
         if self.records[kind].is_empty() {
-            self.records[kind] = vec![Record::default(); self.count];
+            self.allocate(kind);
         }
-        self.records[kind][cell] = record;
+        self.records[kind].get_mut(cell).into_iter().for_each(|stored| *stored = [item, time, action]);
     }
 }
 
@@ -238,9 +255,9 @@ impl Machine<'_> {
         };
         let cells = &mut regions[region.index()];
         let covered = cells.covering(offset, request.size as usize, mapped.size as usize);
-        let Some(rival) = covered.fold(None, |found, cell| found.or(current.touch(cells, cell))) else {
-            return;
-        };
+        let rival = covered.fold(None, |found, cell| found.or(current.touch(cells, cell)));
+        let rival = if cells.lacks_memory { self.stop_for_memory("the check for races") } else { rival };
+        let Some(rival) = rival else { return };
         self.report(Rule::DataRace, request.site, request.lane, |_| {
             let (usage, size, name) =
                 (request.usage.name(), bytes(request.size), launch.kernel.describe(region));

@@ -71,34 +71,31 @@ pub(crate) fn lower(cx: &mut Lowering<'_>, inst: Instruction<'_>) -> Result<Opti
     ))
 }
 
-/// A call of one of OpenCL C's atomic functions. Clang's own back end leaves these as imports, for the
-/// runtime to supply.
+/// The instruction for one of OpenCL C 1.x's atomic functions, given its whole mangled name.
+fn built_in_function(mangled: &str) -> Option<Op> {
+    let (head, parameters) = mangled.strip_prefix("_Z")?.split_once("PU3AS")?;
+    let name = head.trim_start_matches(|c: char| c.is_ascii_digit());
+    let operation = name.strip_prefix("atomic_").or(name.strip_prefix("atom_"))?;
+    // A pointer to global or local memory, perhaps volatile, then values of the type that it points to.
+    let types = parameters.strip_prefix(['1', '3'])?.trim_start_matches('V');
+    Some(match (operation, types) {
+        _ if head != format!("{}{name}", name.len()) => return None,
+        ("inc", "i" | "j" | "l" | "m") => Op::AtomicIIncrement,
+        ("dec", "i" | "j" | "l" | "m") => Op::AtomicIDecrement,
+        ("xchg", "ii" | "jj" | "ll" | "mm" | "ff") => Op::AtomicExchange,
+        ("min", "ii" | "ll") => Op::AtomicSMin,
+        ("min", "jj" | "mm") => Op::AtomicUMin,
+        ("max", "ii" | "ll") => Op::AtomicSMax,
+        ("max", "jj" | "mm") => Op::AtomicUMax,
+        _ => return None,
+    })
+}
+
+/// A call of one of the atomic functions that clang's own back end leaves as imports, for the runtime to supply.
 pub(crate) fn lower_call(cx: &mut Lowering<'_>, call: Instruction<'_>, name: &str) -> Result<Option<Parts>> {
-    let plain = name.strip_prefix("_Z").map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
-    let operation = plain
-        .and_then(|plain| plain.strip_prefix("atomic_").or(plain.strip_prefix("atom_"))?.split_once('P'));
-    // The mangled name ends in the type of the value: `i` and `l` have a sign.
-    let is_signed = name.ends_with(['i', 'l']);
-    let op = match (operation.map(|(operation, _)| operation), call.ids_from(5)) {
-        (Some("inc"), []) => Op::AtomicIIncrement,
-        (Some("dec"), []) => Op::AtomicIDecrement,
-        (Some("xchg"), [_]) => Op::AtomicExchange,
-        (Some("min"), [_]) if !name.ends_with(['f', 'd']) => {
-            if is_signed {
-                Op::AtomicSMin
-            } else {
-                Op::AtomicUMin
-            }
-        }
-        (Some("max"), [_]) if !name.ends_with(['f', 'd']) => {
-            if is_signed {
-                Op::AtomicSMax
-            } else {
-                Op::AtomicUMax
-            }
-        }
-        _ => return Ok(None),
-    };
+    let takes_value = |op| !matches!(op, Op::AtomicIIncrement | Op::AtomicIDecrement);
+    let op = built_in_function(name).filter(|&op| call.ids_from(5).len() == usize::from(takes_value(op)));
+    let Some(op) = op else { return Ok(None) };
     let head =
         [Instruction::first_word(op, call.words().len() + 1), call.word(1), call.word(2), call.word(4)];
     let words = [&head, &[Id::NONE.0; 2][..], call.words_from(5)].concat();

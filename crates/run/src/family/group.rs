@@ -157,6 +157,22 @@ impl Collective {
         identity: u64,
         combine: impl Fn(u64, u64) -> u64,
     ) {
+        let is_whole = flags.iter().fold(1, |all, flag| all & flag) == 1;
+        if let ([head, tail @ ..], [first, others @ ..], true) = (values, &mut *output, is_whole) {
+            let mut total = *head;
+            *first = if self.reach == Reach::BelowOwn { identity } else { total };
+            let pairs = others.iter_mut().zip(tail);
+            return match self.reach {
+                Reach::All => output.fill(tail.iter().fold(total, |total, &value| combine(total, value))),
+                Reach::UpToOwn => pairs.for_each(|(own, &value)| {
+                    total = combine(total, value);
+                    *own = total;
+                }),
+                Reach::BelowOwn => {
+                    pairs.for_each(|(own, &value)| (*own, total) = (total, combine(total, value)))
+                }
+            };
+        }
         let Some(first) = flags.iter().position(|&flag| flag != 0) else { return };
         // Starting from the first value, not the identity, keeps the sign of a zero.
         let mut total = values[first];

@@ -95,7 +95,11 @@ impl Lowering<'_> {
         self.require_groups();
         let read = |&part: &Value| {
             self.custom(Effect::Other, &[part, source], &[self.size(part)], move |call| {
+                let common = call.uniform(1).map(|source| source as usize);
                 call.for_each_group(call.size_of(scope), |[values, sources], flags, output| {
+                    if let Some(source) = common.filter(|&source| flags.get(source) == Some(&1)) {
+                        return output.fill(values[source]);
+                    }
                     for ((output, &own), &source) in output.iter_mut().zip(values).zip(sources) {
                         *output = if flags.get(source as usize) == Some(&1) {
                             values[source as usize]

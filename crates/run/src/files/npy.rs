@@ -1,5 +1,8 @@
 //! NumPy's `.npy` format.
 
+use std::borrow::Cow;
+
+use spirvkit_core::limits::MAX_ARRAY_AXES;
 use spirvkit_eval::Scalar;
 
 use super::FileError;
@@ -26,7 +29,7 @@ impl Array {
         let (header, data) =
             split(file).ok_or_else(|| FileError::new("this is not a .npy file, or it is cut short"))?;
         let field =
-            |key| field(header, key).ok_or_else(|| FileError::new(format!("the .npy header lacks '{key}'")));
+            |key| field(&header, key).ok_or_else(|| FileError::new(format!("the .npy header lacks '{key}'")));
         let description = field("descr")?;
         let (element, kind, is_big_endian) = element(description).ok_or_else(|| {
             FileError::new(format!(
@@ -38,6 +41,9 @@ impl Array {
         let mut shape: Vec<usize> = (lengths.filter(|length| !length.is_empty()).map(str::parse))
             .collect::<Result<_, _>>()
             .map_err(|_| FileError::new("the shape in the .npy header is not a list of lengths"))?;
+        if shape.len() > MAX_ARRAY_AXES {
+            return Err(FileError::new(format!("an array has at most {MAX_ARRAY_AXES} axes")));
+        }
         let item = element.bytes() * if kind == 'c' { 2 } else { 1 };
         if shape.iter().try_fold(item, |size, &length| size.checked_mul(length)) != Some(data.len()) {
             let size = data.len();
@@ -45,8 +51,13 @@ impl Array {
                 "{size} bytes of data do not fit the .npy header's shape {shape:?}"
             )));
         }
-        let mut bytes =
-            if field("fortran_order")? == "True" { transposed(data, &shape, item) } else { data.to_vec() };
+        let mut bytes = crate::allocation::zeroed(data.len())
+            .ok_or_else(|| FileError::new("there is not enough memory for the array"))?;
+        match field("fortran_order")? {
+            "True" => transpose(data, &shape, item, &mut bytes),
+            "False" => bytes.copy_from_slice(data),
+            _ => return Err(FileError::new("'fortran_order' in the .npy header is neither True nor False")),
+        }
         if is_big_endian {
             bytes.chunks_mut(element.bytes()).for_each(<[u8]>::reverse);
         }
@@ -74,14 +85,14 @@ impl Array {
     }
 }
 
-fn split(file: &[u8]) -> Option<(&str, &[u8])> {
+fn split(file: &[u8]) -> Option<(Cow<'_, str>, &[u8])> {
     let (length, rest) = match *file.strip_prefix(MAGIC)? {
         [1, _, a, b, ref rest @ ..] => (u32::from_le_bytes([a, b, 0, 0]), rest),
         [2 | 3, _, a, b, c, d, ref rest @ ..] => (u32::from_le_bytes([a, b, c, d]), rest),
         _ => return None,
     };
     let (header, data) = rest.split_at_checked(length as usize)?;
-    Some((str::from_utf8(header).ok()?, data))
+    Some((String::from_utf8_lossy(header), data))
 }
 
 /// The value for `key` in a Python dictionary, without its quotes or brackets.
@@ -112,14 +123,12 @@ fn element(description: &str) -> Option<(Scalar, char, bool)> {
 }
 
 /// Reorders items whose first axis varies fastest.
-fn transposed(data: &[u8], shape: &[usize], item: usize) -> Vec<u8> {
-    let mut bytes = vec![0; data.len()];
+fn transpose(data: &[u8], shape: &[usize], item: usize, bytes: &mut [u8]) {
     for (index, value) in data.chunks(item).enumerate() {
         let (to, _) =
             shape.iter().fold((0, index), |(to, rest), length| (to * length + rest % length, rest / length));
         bytes[to * item..][..item].copy_from_slice(value);
     }
-    bytes
 }
 
 #[cfg(test)]
@@ -148,6 +157,10 @@ mod tests {
         assert!(
             Array::from_npy(&file(header, &[])).unwrap_err().to_string().contains("\"|O\" are not supported")
         );
+        let header = format!("{{'descr': '|u1', 'fortran_order': True, 'shape': ({})}}", "1,".repeat(65));
+        assert!(Array::from_npy(&file(&header, &[0])).unwrap_err().to_string().contains("64 axes"));
+        let header = "{'descr': '|u1', 'fortran_order': 1, 'shape': ()}";
+        assert!(Array::from_npy(&file(header, &[0])).unwrap_err().to_string().contains("neither True"));
         let header = "{'descr': '<f8', 'fortran_order': False, 'shape': (4294967296, 4294967296)}";
         assert!(Array::from_npy(&file(header, &[])).unwrap_err().to_string().contains("do not fit"));
     }

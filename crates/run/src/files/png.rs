@@ -20,14 +20,17 @@ impl Image {
         let ((colour, depth), (width, height)) = (reader.output_color_type(), reader.info().size());
         let layout = ImageLayout::new(png_format(4, depth), [width, height, 1]);
         let mut bytes = Self::zeroed(layout)?.into_bytes();
-        bytes.truncate(bytes.len() / 4 * colour.samples());
         reader.next_frame(&mut bytes).map_err(unreadable)?;
         swap_bytes(&mut bytes, depth);
         if colour == ColorType::GrayscaleAlpha {
             let size = depth as usize / 8;
-            let spread =
-                |texel| [&bytes[texel..][..size], &bytes[texel..][..size], &bytes[texel..][..2 * size]];
-            bytes = (0..bytes.len()).step_by(2 * size).flat_map(spread).flatten().copied().collect();
+            // From the end, so that no grey texel is overwritten before it is read.
+            for texel in (0..bytes.len() / (4 * size)).rev() {
+                bytes.copy_within(2 * texel * size..(2 * texel + 2) * size, (4 * texel + 2) * size);
+                (0..2).for_each(|to| {
+                    bytes.copy_within((4 * texel + 2) * size..(4 * texel + 3) * size, (4 * texel + to) * size)
+                });
+            }
         }
         Ok(Self::new(layout, bytes)?)
     }
@@ -46,8 +49,8 @@ impl Image {
         let depth = if is_deep { BitDepth::Sixteen } else { BitDepth::Eight };
         let is_grey = count == 1 && from.is_in_order();
         let colour = if is_grey { ColorType::Grayscale } else { ColorType::Rgba };
-        let first_level = &self.bytes()[..layout.level_start(1)];
-        let mut bytes = crate::image::convert(first_level, from, png_format(colour.samples(), depth));
+        let first_level = ImageLayout { format: png_format(colour.samples(), depth), levels: 1, ..*layout };
+        let mut bytes = self.converted(first_level)?.into_bytes();
         swap_bytes(&mut bytes, depth);
 
         let [width, height, slices] = layout.size;

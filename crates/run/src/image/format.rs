@@ -1,12 +1,14 @@
 //! How the channels of a texel lie in memory, and what their bits mean.
 
 use std::fmt;
+use std::ops::Range;
 use std::str::FromStr;
 
 use spirvkit_core::spec::{ImageChannelDataType as DataType, ImageChannelOrder as Order, ImageFormat};
 use spirvkit_eval::Scalar;
 
 use super::ImageError;
+use super::srgb::SRGB;
 
 /// Red, green, blue and alpha: the bits of an `f32` each, or integers extended to 64 bits.
 pub(crate) type Texel = [u64; 4];
@@ -28,6 +30,15 @@ pub(crate) enum Encoding {
     Unsigned,
     Signed,
     Float,
+}
+
+/// One stored channel of a texel.
+pub(crate) struct Field {
+    /// Which of red, green, blue and alpha it is.
+    pub components: Range<usize>,
+    pub first: u32,
+    pub width: u32,
+    pub is_srgb: bool,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -212,19 +223,8 @@ impl TexelFormat {
 
     /// Whether it stores the first channels of red, green, blue and alpha, in that order.
     pub(crate) fn is_in_order(self) -> bool {
-        self.components() == Some([0, 1, 2, 3])
-    }
-
-    /// Which component each channel is, unless the texel is packed, has a curve, or has gaps.
-    pub(crate) fn components(self) -> Option<[usize; 4]> {
-        match self.order.code {
-            _ if self.is_packed() => None,
-            Order::R | Order::RG | Order::RGB | Order::RGBA | Order::Depth => Some([0, 1, 2, 3]),
-            Order::BGRA => Some([2, 1, 0, 3]),
-            Order::ARGB => Some([3, 0, 1, 2]),
-            Order::ABGR => Some([3, 2, 1, 0]),
-            _ => None,
-        }
+        !self.is_packed()
+            && matches!(self.order.code, Order::R | Order::RG | Order::RGB | Order::RGBA | Order::Depth)
     }
 
     /// The value of alpha where none is stored.
@@ -251,46 +251,55 @@ impl TexelFormat {
         self.decode(self.encode(colour))
     }
 
-    /// Each stored channel's letter, first bit and width.
-    fn fields(self) -> impl Iterator<Item = (u8, u32, u32)> {
+    /// The stored channels.
+    pub(crate) fn fields(self) -> impl Iterator<Item = Field> {
         let ChannelType { bits, packed, .. } = *self.channels;
         self.order.stored.bytes().zip(0..).filter(|&(letter, _)| letter != b'x').map(move |(letter, at)| {
             let (first, width) = packed.get(usize::from(at)).copied().unwrap_or((at * bits, bits));
-            (letter, first.into(), width.into())
+            let components = match letter {
+                b'r' => 0..1,
+                b'g' => 1..2,
+                b'b' => 2..3,
+                b'a' => 3..4,
+                b'l' => 0..3,
+                _ => 0..4,
+            };
+            Field {
+                components,
+                first: first.into(),
+                width: width.into(),
+                is_srgb: self.is_srgb() && letter != b'a',
+            }
         })
     }
 
     /// The colour of a texel with these bits.
     pub(crate) fn decode(self, bits: u128) -> Texel {
         let mut texel = [0, 0, 0, self.one()];
-        for (letter, first, width) in self.fields() {
-            let mut value = self.encoding().decode((bits >> first) as u64 & mask(width), width);
-            if self.is_srgb() && letter != b'a' {
-                value = from_float(from_srgb(to_float(value)));
-            }
-            match letter {
-                b'i' => texel.fill(value),
-                b'l' => texel[..3].fill(value),
-                _ => texel[component(letter)] = value,
-            }
+        for Field { components, first, width, is_srgb } in self.fields() {
+            let stored = (bits >> first) as u64 & mask(width);
+            let value = if is_srgb {
+                from_float(SRGB.decode(stored as u8))
+            } else {
+                self.encoding().decode(stored, width)
+            };
+            texel[components].fill(value);
         }
         texel
     }
 
     /// The bits of the texel nearest to a colour.
     pub(crate) fn encode(self, texel: Texel) -> u128 {
-        self.fields().fold(0, |bits, (letter, first, width)| {
-            let mut value = texel[component(letter)];
-            if self.is_srgb() && letter != b'a' {
-                value = from_float(to_srgb(to_float(value)));
-            }
-            bits | u128::from(self.encoding().encode(value, width) & mask(width)) << first
+        self.fields().fold(0, |bits, Field { components, first, width, is_srgb }| {
+            let value = texel[components.start];
+            let stored = if is_srgb {
+                SRGB.encode(to_float(value)).into()
+            } else {
+                self.encoding().encode(value, width)
+            };
+            bits | u128::from(stored & mask(width)) << first
         })
     }
-}
-
-fn component(letter: u8) -> usize {
-    b"rgba".iter().position(|&known| known == letter).unwrap_or(0)
 }
 
 #[inline]
@@ -313,16 +322,6 @@ pub(crate) fn from_float(value: f32) -> u64 {
 pub(crate) fn nearest_small(value: f32) -> i32 {
     const SHIFT: f32 = (3 << 22) as f32;
     (value + SHIFT).to_bits().wrapping_sub(SHIFT.to_bits()) as i32
-}
-
-fn from_srgb(value: f32) -> f32 {
-    let value = f64::from(value);
-    (if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }) as f32
-}
-
-fn to_srgb(value: f32) -> f32 {
-    let value = f64::from(value);
-    (if value < 0.003_130_8 { value * 12.92 } else { 1.055 * value.powf(1.0 / 2.4) - 0.055 }) as f32
 }
 
 impl Encoding {

@@ -6,6 +6,7 @@ mod layout;
 mod owned;
 mod sample;
 mod sampler;
+pub(crate) mod srgb;
 
 use std::fmt;
 
@@ -13,7 +14,6 @@ pub use format::TexelFormat;
 pub use layout::ImageLayout;
 pub(crate) use layout::Place;
 pub use owned::Image;
-pub(crate) use owned::convert;
 pub(crate) use sample::{Point, Sampling};
 pub use sampler::{Addressing, Border, Comparison, Filter, Sampler};
 use spirvkit_core::Instruction;

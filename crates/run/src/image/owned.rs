@@ -21,10 +21,11 @@ impl Image {
 
     /// An image whose bits are all zero.
     pub fn zeroed(layout: ImageLayout) -> Result<Self, ImageError> {
-        let bytes = bytemuck::allocation::try_zeroed_vec(layout.bytes()?);
+        let bytes = crate::allocation::zeroed(layout.bytes()?);
         Ok(Self {
             layout,
-            bytes: bytes.map_err(|()| ImageError::new(format!("there is not enough memory for {layout}")))?,
+            bytes: bytes
+                .ok_or_else(|| ImageError::new(format!("there is not enough memory for {layout}")))?,
         })
     }
 
@@ -49,14 +50,26 @@ impl Image {
     /// 128 in `rgba8` is 128 in `rgba8ui` and in `srgba8`.
     pub fn convert(self, format: TexelFormat) -> Result<Self, ImageError> {
         let layout = ImageLayout { format, ..self.layout };
-        layout.bytes()?;
-        Ok(Self { layout, bytes: convert(&self.bytes, self.layout.format.linear(), format.linear()) })
+        if self.layout.format.linear() == format.linear() {
+            Ok(Self { layout, ..self })
+        } else {
+            self.converted(layout)
+        }
+    }
+
+    /// Its first texels, as many as `layout` has, in the format of that.
+    pub(crate) fn converted(&self, layout: ImageLayout) -> Result<Self, ImageError> {
+        let mut image = Self::zeroed(layout)?;
+        convert(&self.bytes, self.layout.format.linear(), layout.format.linear(), &mut image.bytes);
+        Ok(image)
     }
 
     /// The first level, followed by smaller ones that each average the one before.
     pub fn with_levels(self, levels: u32) -> Result<Self, ImageError> {
-        let (layout, mut bytes) = (ImageLayout { levels, ..self.layout }, self.bytes);
-        bytes.resize(layout.bytes()?, 0);
+        if (self.layout.levels, levels) == (1, 1) {
+            return Ok(self);
+        }
+        let Self { layout, mut bytes } = self.converted(ImageLayout { levels, ..self.layout })?;
         for level in 1..levels {
             let (finer, coarser) = bytes.split_at_mut(layout.level_start(level));
             let texels = coarser.chunks_mut(layout.format.bytes());
@@ -101,9 +114,10 @@ fn bits_of(texel: &[u8]) -> u128 {
 }
 
 /// Texels in another format. Between integers and normalised channels the stored number is kept.
-pub(crate) fn convert(bytes: &[u8], from: TexelFormat, to: TexelFormat) -> Vec<u8> {
+fn convert(bytes: &[u8], from: TexelFormat, to: TexelFormat, converted: &mut [u8]) {
     if from == to {
-        return bytes.to_vec();
+        let common = bytes.len().min(converted.len());
+        return converted[..common].copy_from_slice(&bytes[..common]);
     }
     let steps = |format: TexelFormat| match (format.encoding(), format.elements().1) {
         (Encoding::Unorm, bits) if !format.is_packed() => ((1 << bits) - 1) as f32,
@@ -117,15 +131,13 @@ pub(crate) fn convert(bytes: &[u8], from: TexelFormat, to: TexelFormat) -> Vec<u
         (false, _) | (true, Encoding::Unsigned | Encoding::Signed) => value,
         (true, _) => from_float(value as i64 as f32 / steps(to)),
     };
-    let mut converted = Vec::with_capacity(bytes.len() / from.bytes() * to.bytes());
-    for texel in bytes.chunks(from.bytes()) {
+    for (texel, converted) in bytes.chunks(from.bytes()).zip(converted.chunks_mut(to.bytes())) {
         let mut colour = from.decode(bits_of(texel)).map(channel);
         if from.border()[3] != 0 {
             colour[3] = to.one();
         }
-        converted.extend_from_slice(&to.encode(colour).to_le_bytes()[..to.bytes()]);
+        converted.copy_from_slice(&to.encode(colour).to_le_bytes()[..to.bytes()]);
     }
-    converted
 }
 
 #[cfg(test)]

@@ -37,21 +37,11 @@ impl<Load: FnMut(usize) -> u128> Sampling<'_, Load> {
                 |axis: usize| if self.sampler.normalized { self.layout.size[axis] as f32 } else { 1.0 };
             (0..self.axes).map(|axis| (step[axis] * scale(axis)).powi(2)).sum::<f32>().sqrt()
         };
-        steps.iter().copied().map(length).fold(0.0, f32::max).log2()
-    }
-
-    /// The level that is read at a level of detail. A fraction means a blend of two.
-    pub fn level(&self, detail: f32) -> f32 {
-        let level = detail.max(0.0).min((self.layout.levels - 1) as f32);
-        match self.sampler.mipmap {
-            Filter::Nearest => (level + 0.5).ceil() - 1.0,
-            Filter::Linear => level,
-        }
+        libm::log2f(steps.iter().copied().map(length).fold(0.0, f32::max))
     }
 
     pub fn sample(&mut self, point: &Point, detail: f32) -> Texel {
-        let filter = if detail > 0.0 { self.sampler.minify } else { self.sampler.magnify };
-        let level = self.level(detail);
+        let (filter, level) = (self.sampler.filter(detail), self.sampler.level(detail, self.layout.levels));
         if self.layout.format.is_integer() {
             return self.filter(point, level.round() as u32, Filter::Nearest);
         }
@@ -158,6 +148,19 @@ pub(super) fn blend(parts: impl IntoIterator<Item = (f32, Texel)>) -> Texel {
 }
 
 impl Sampler {
+    /// Which of an image's `levels` is read at a level of detail. A fraction means a blend of two.
+    pub(crate) fn level(&self, detail: f32, levels: u32) -> f32 {
+        let level = detail.max(0.0).min((levels - 1) as f32);
+        match self.mipmap {
+            Filter::Nearest => (level + 0.5).ceil() - 1.0,
+            Filter::Linear => level,
+        }
+    }
+
+    pub(crate) fn filter(&self, detail: f32) -> Filter {
+        if detail > 0.0 { self.minify } else { self.magnify }
+    }
+
     /// OpenCL folds a repeating coordinate before it scales it; Vulkan wraps only the texel's index.
     #[inline(always)]
     pub(crate) fn unnormalize(&self, at: f32, axis: usize, extent: f32, is_kernel: bool) -> f32 {

@@ -122,12 +122,9 @@ impl Emitter<'_> {
                     [chain.first, chain.second].map(|code| Operation::new(code, chain.scalar, &[]));
                 let outer =
                     if chain.is_on_the_right { [inputs[2], outputs[1]] } else { [outputs[1], inputs[2]] };
-                let both = Compute::chain(chain, &inputs, outputs[0]);
-                Step::Chain(Box::new([
-                    both,
-                    Compute::new(first, &inputs[..2], outputs[1]),
-                    Compute::new(second, &outer, outputs[0]),
-                ]))
+                let parts =
+                    [Compute::new(first, &inputs[..2], outputs[1]), Compute::new(second, &outer, outputs[0])];
+                Step::Compute(Compute::chain(chain, &inputs, outputs[0], parts))
             }
             Kind::Copy | Kind::Expose => Step::Copy { to: outputs[0], from: inputs[0] },
             Kind::Keep => Step::Keep { to: outputs[0], from: inputs[0] },

@@ -12,6 +12,7 @@ mod schedule;
 mod simplify;
 mod spinning;
 mod tidy;
+mod unroll;
 mod values;
 
 use std::sync::Arc;
@@ -218,23 +219,25 @@ pub(crate) struct Program {
     pub checks: Checks,
 }
 
-/// Each round can free the variables that the last round's variables pointed to.
-const PROMOTION_ROUNDS: usize = 8;
+/// Each round can free the variables that the last round's variables pointed to, or unroll one more level of loops.
+const ROUNDS: usize = 12;
 
 impl Program {
     /// Folds, moves variables into values, and drops what is dead.
     pub fn optimize(&mut self) {
-        let is_alone = self.functions.len() == 1;
+        let (is_alone, mut budget) = (self.functions.len() == 1, unroll::BUDGET);
         for index in 0..self.functions.len() {
             let mut function = std::mem::take(&mut self.functions[index]);
-            for round in 0..=PROMOTION_ROUNDS {
+            for round in 0..=ROUNDS {
                 tidy::blocks(&mut function, &mut self.values);
                 let has_folded_flow = simplify::run(&mut function, &mut self.values, &self.regions);
                 tidy::blocks(&mut function, &mut self.values);
                 tidy::dead_code(&mut function, &mut self.values);
-                if round == PROMOTION_ROUNDS
-                    || !(promote::run(&mut function, self, is_alone) || has_folded_flow)
-                {
+                let may_go_on = round < ROUNDS
+                    && (promote::run(&mut function, self, is_alone)
+                        || has_folded_flow
+                        || unroll::run(&mut function, &mut self.values, &mut budget));
+                if !may_go_on {
                     break;
                 }
             }

@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 use spirvkit_core::analysis::{Cfg, Dominators};
+use spirvkit_core::limits::MAX_SCALAR_OPERATIONS;
 use spirvkit_core::spec::Op;
 use spirvkit_eval::Operation;
 
@@ -27,7 +28,10 @@ pub(super) fn run(function: &mut Function, program: &mut Program, is_alone: bool
     }
     let cfg = function.cfg();
     let dominators = Dominators::new(&cfg);
-    let joined = slots.place_parameters(function, program, &cfg, &dominators);
+    let Some(joined) = slots.joins(function, program, &cfg, &dominators) else { return false };
+    for (block, joined) in function.blocks.iter_mut().zip(&joined) {
+        block.parameters.extend(joined.iter().map(|&slot| program.values.fresh(slots.slots[slot].size)));
+    }
     let mut walk = vec![(0, None)];
     while let Some((index, undo_to)) = walk.pop() {
         if let Some(length) = undo_to {
@@ -140,14 +144,15 @@ impl Slots {
         self.covering(region, offset..offset + access.bytes())
     }
 
-    /// For each block, the slots whose values meet there. The block gets a parameter for each.
-    fn place_parameters(
+    /// For each block, the slots whose values meet there. `None` if they are so many that memory is better.
+    fn joins(
         &self,
-        function: &mut Function,
-        program: &mut Program,
+        function: &Function,
+        program: &Program,
         cfg: &Cfg,
         dominators: &Dominators,
-    ) -> Vec<Vec<usize>> {
+    ) -> Option<Vec<Vec<usize>>> {
+        let mut budget = MAX_SCALAR_OPERATIONS;
         let mut writers = vec![Vec::new(); self.slots.len()];
         let mut declarer = vec![0; self.slots.len()];
         let mut crosses_blocks = vec![false; self.slots.len()];
@@ -173,15 +178,13 @@ impl Slots {
                     let is_alive = dominators.strictly_dominates(declarer[slot], join);
                     if is_alive && joined[join as usize].last() != Some(&slot) {
                         joined[join as usize].push(slot);
-                        function.blocks[join as usize]
-                            .parameters
-                            .push(program.values.fresh(self.slots[slot].size));
+                        budget = budget.checked_sub(cfg.predecessors(join).len())?;
                         waiting.push(join);
                     }
                 }
             }
         }
-        joined
+        Some(joined)
     }
 
     fn set(&mut self, slot: usize, value: Value) {

@@ -87,11 +87,31 @@ impl Lowering<'_> {
             operation.operands[1] = operation.result;
             amounts.iter_mut().for_each(|amount| *amount = self.resize(*amount, operation.result, false));
         }
+        if let Some(round) = separate_rounding(&operation) {
+            operation.rounding = None;
+            operands
+                .iter_mut()
+                .flatten()
+                .for_each(|part| *part = self.op(round, operation.operands[0], &[*part]));
+        }
         let component = |at: usize| {
             let values: Parts = operands.iter().map(|parts| parts[at % parts.len()]).collect();
             self.operate(operation, &values)
         };
         Ok((0..count).map(component).collect())
+    }
+}
+
+/// A conversion to an integer is quickest as a rounding and then a plain conversion.
+fn separate_rounding(operation: &Operation) -> Option<Cl> {
+    match operation
+        .rounding
+        .filter(|_| matches!(operation.code, Code::Core(Op::ConvertFToS | Op::ConvertFToU)))?
+    {
+        FPRoundingMode::RTE => Some(Cl::rint),
+        FPRoundingMode::RTP => Some(Cl::ceil),
+        FPRoundingMode::RTN => Some(Cl::floor),
+        _ => None,
     }
 }
 

@@ -57,6 +57,7 @@ impl Lowering<'_> {
     }
 
     fn parameter(&mut self, ty: Id) -> Result<Parts> {
+        self.check_size()?;
         Ok(self.parameters(&self.types.sizes(ty)?))
     }
 
@@ -142,6 +143,7 @@ impl Lowering<'_> {
         let mut parameters = Vec::new();
         for phi in block.instructions().filter(|inst| inst.op() == Op::Phi) {
             let parts = self.fresh(&self.types.sizes(phi.id(1))?);
+            self.check_size()?;
             parameters.extend_from_slice(&parts);
             self.frame.values.insert(phi.id(2), parts);
             let mut sources: Vec<_> =

@@ -14,7 +14,7 @@ mod variables;
 pub(crate) use interface::{EntryPoint, Slot};
 use rustc_hash::FxHashMap;
 use spirvkit_core::analysis::{Decorations, Names};
-use spirvkit_core::limits::MAX_SCALAR_OPERATIONS;
+use spirvkit_core::limits::{MAX_SCALAR_OPERANDS, MAX_SCALAR_OPERATIONS};
 use spirvkit_core::spec::{AddressingModel, Op};
 use spirvkit_core::{Id, Instruction, Module, Section};
 use spirvkit_eval::{Code, Constants, Operation, Scalar};
@@ -23,7 +23,10 @@ pub(crate) use types::{Form, Types};
 use crate::ir::{self, Custom, Effect, Inst, Kind, Parts, Site, Value};
 use crate::machine::{self, Call, Signature};
 use crate::region::Region;
-use crate::{Error, Options, Parameter, Pipe, Result, family};
+use crate::{Error, Options, Parameter, Pipe, Result, allocation, family};
+
+/// About the most that a value and its instruction take on their way to code.
+const BYTES_FOR_A_VALUE: u64 = 400;
 
 /// Lowers the instructions of one family, giving the scalars of the result. `None` for other instructions.
 pub(crate) type Family = fn(&mut Lowering<'_>, Instruction<'_>) -> Result<Option<Parts>>;
@@ -68,6 +71,8 @@ pub(crate) struct Lowered {
     pub slots: Vec<Slot>,
     pub pipes: Vec<(Id, Pipe)>,
     pub grouping: Grouping,
+    /// Whether it reads a built-in variable that depends on the size of its work-groups.
+    pub sees_groups: bool,
     pub local_size: Option<[u64; 3]>,
     pub subgroup_size: u32,
     pub address: Scalar,
@@ -102,6 +107,10 @@ pub(crate) struct Lowering<'m> {
     buffer_arrays: FxHashMap<Id, u64>,
     next_address: u64,
     global_bytes: u64,
+    /// How many scalars instructions have taken so far.
+    operand_count: usize,
+    /// How many values memory is known to have room for.
+    room_in_values: usize,
     /// How deep module-scope values are being lowered, and initializers among them.
     depth: u32,
     depth_of_initializers: u32,
@@ -124,7 +133,7 @@ pub(crate) fn lower(module: &Module<'_>, entry: &EntryPoint, options: &Options) 
     };
     entry.check_float_modes(module)?;
     let (local_size, subgroup_size) = entry.sizes(module, decorations, constants, options)?;
-    let (parameters, slots, pipes, grouping) = Default::default();
+    let (parameters, slots, pipes, grouping, sees_groups) = Default::default();
     let mut lowering = Lowering {
         module,
         decorations,
@@ -138,7 +147,17 @@ pub(crate) fn lower(module: &Module<'_>, entry: &EntryPoint, options: &Options) 
             family::matrix::Holders::new(local_size, subgroup_size),
         ),
         entry,
-        out: Lowered { program, parameters, slots, pipes, grouping, local_size, subgroup_size, address },
+        out: Lowered {
+            program,
+            parameters,
+            slots,
+            pipes,
+            grouping,
+            sees_groups,
+            local_size,
+            subgroup_size,
+            address,
+        },
         names: Names::new(module),
         plan: inlining::Plan::new(module, entry.function)?,
         function: ir::Function::default(),
@@ -150,6 +169,8 @@ pub(crate) fn lower(module: &Module<'_>, entry: &EntryPoint, options: &Options) 
         buffer_arrays: FxHashMap::default(),
         next_address: 1 << 16,
         global_bytes: 0,
+        operand_count: 0,
+        room_in_values: 1 << 15,
         depth: 0,
         depth_of_initializers: 0,
         local_block: None,
@@ -165,17 +186,30 @@ impl Lowering<'_> {
         let mut families = FAMILIES.iter().filter_map(|family| family(self, inst).transpose());
         let parts = families.next().unwrap_or_else(|| Err(self.unsupported(inst)))?;
         self.failure.take().map_or(Ok(()), Err)?;
-        if self.out.program.values.count() > MAX_SCALAR_OPERATIONS {
-            return Err(Error::Unsupported(format!(
-                "a kernel of more than {MAX_SCALAR_OPERATIONS} scalar operations"
-            )));
-        }
+        self.check_size()?;
         match inst.result_type() {
             Some(ty) if !self.has_sizes(&parts, &self.types.sizes(ty)?) => {
                 Err(self.invalid("its result is of another type"))
             }
             _ => Ok(parts),
         }
+    }
+
+    fn check_size(&mut self) -> Result<()> {
+        if self.out.program.values.count() > self.room_in_values {
+            self.room_in_values = (2 * self.out.program.values.count()).min(MAX_SCALAR_OPERATIONS);
+            if !allocation::is_available(self.room_in_values as u64 * BYTES_FOR_A_VALUE) {
+                return Err(allocation::shortage("its code"));
+            }
+        }
+        let (limit, what) = match () {
+            () if self.out.program.values.count() > MAX_SCALAR_OPERATIONS => {
+                (MAX_SCALAR_OPERATIONS, "operations")
+            }
+            () if self.operand_count > MAX_SCALAR_OPERANDS => (MAX_SCALAR_OPERANDS, "operands"),
+            () => return Ok(()),
+        };
+        Err(Error::Unsupported(format!("a kernel of more than {limit} scalar {what}")))
     }
 
     fn has_sizes(&self, parts: &[Value], sizes: &[u8]) -> bool {
@@ -222,10 +256,12 @@ impl Lowering<'_> {
 
     /// The scalars of the value `id`.
     pub fn parts(&mut self, id: Id) -> Result<Parts> {
-        match self.frame.values.get(&id).or_else(|| self.globals.get(&id)) {
-            Some(parts) => Ok(parts.clone()),
-            None => self.global(id),
-        }
+        let parts = match self.frame.values.get(&id).or_else(|| self.globals.get(&id)) {
+            Some(parts) => parts.clone(),
+            None => self.global(id)?,
+        };
+        self.operand_count += parts.len();
+        self.check_size().map(|()| parts)
     }
 
     /// The scalars of all these values.

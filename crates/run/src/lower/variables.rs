@@ -9,7 +9,7 @@ use super::types::Strides;
 use super::{Form, Grouping, Lowering};
 use crate::ir::{self, Kind, Parts, Value};
 use crate::region::{Region, RegionId, Space, address_after};
-use crate::{Error, Result, machine};
+use crate::{Error, Result, allocation, machine};
 
 /// What an `OpVariable` or `OpUntypedVariableKHR` says.
 #[derive(Clone, Copy)]
@@ -186,7 +186,8 @@ impl Lowering<'_> {
                 "more than {MAX_PROGRAM_VARIABLE_BYTES} bytes of program-scope variables"
             )));
         }
-        let mut contents = vec![0; region.size as usize];
+        let mut contents = allocation::zeroed(region.size as usize)
+            .ok_or_else(|| allocation::shortage("its program-scope variables"))?;
         let is_read_only = variable.class == StorageClass::UniformConstant
             || self.decorations.has(variable.id, Decoration::Constant);
         let (id, pointer) = self.add_region(Region { is_read_only, ..region });
@@ -277,6 +278,7 @@ impl Lowering<'_> {
 
     /// A component of a built-in variable.
     pub fn built_in(&mut self, built_in: BuiltIn, component: u8, scalar: Scalar) -> Value {
+        self.out.sees_groups |= machine::depends_on_group_size(built_in);
         if machine::needs_whole_groups(built_in) {
             self.require_groups();
         } else if machine::varies_by_group(built_in) {

@@ -7,7 +7,7 @@ use spirvkit_core::spec::{GlslStd450 as Glsl, Op, OpenClStd as Cl};
 use spirvkit_eval::{Code, Operation};
 
 use super::mask::Mask;
-use super::register::Tile;
+use super::tile::Tile;
 
 /// `base + dx * column + dy * row`, which wraps around as the value's type does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

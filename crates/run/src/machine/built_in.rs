@@ -13,6 +13,14 @@ pub(crate) fn varies_by_group(built_in: BuiltIn) -> bool {
         || needs_whole_groups(built_in)
 }
 
+pub(crate) fn depends_on_group_size(built_in: BuiltIn) -> bool {
+    use BuiltIn as B;
+    matches!(
+        built_in,
+        B::WorkgroupSize | B::EnqueuedWorkgroupSize | B::NumWorkgroups | B::NumEnqueuedSubgroups
+    ) || varies_by_group(built_in)
+}
+
 /// Whether it tells of sub-groups, which only exist in a batch that is a work-group.
 pub(crate) fn needs_whole_groups(built_in: BuiltIn) -> bool {
     use BuiltIn as B;

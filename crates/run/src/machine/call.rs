@@ -3,15 +3,17 @@
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
+use smallvec::SmallVec;
 use spirvkit_core::limits::MAX_PRINTED_BYTES;
 
 use super::memory::{Request, Usage};
-use super::register::{Lane, sized};
-use super::{Bytes, CHUNK, Machine};
-use crate::code::{Operands, Place};
+use super::register::writable;
+use super::{Bytes, Machine};
+use crate::code::Operands;
 use crate::finding::{Detail, Rule};
-use crate::ir::{Access, Site};
-use crate::region::{RegionId, Space, number};
+use crate::ir::Site;
+use crate::printed::PRINTED;
+use crate::region::{RegionId, Space};
 
 /// A pointer of one lane.
 #[derive(Clone, Copy, Debug)]
@@ -39,7 +41,7 @@ pub(crate) enum Scope {
 /// Every result must be set for every active lane.
 pub(crate) struct Call<'c, 'a> {
     pub machine: &'c mut Machine<'a>,
-    operands: &'c Operands,
+    pub(super) operands: &'c Operands,
 }
 
 impl<'c, 'a> Call<'c, 'a> {
@@ -88,7 +90,7 @@ impl<'c, 'a> Call<'c, 'a> {
     }
 
     /// The lanes of each group that has an active one. Lowering must have asked for whole groups.
-    pub fn groups(&self, scope: Scope) -> smallvec::SmallVec<[Range<usize>; 16]> {
+    pub fn groups(&self, scope: Scope) -> SmallVec<[Range<usize>; 16]> {
         let lanes = self.machine.tile.lanes();
         let size = self.size_of(scope);
         let groups = (0..lanes).step_by(size).map(|start| start..lanes.min(start + size));
@@ -178,8 +180,8 @@ impl<'c, 'a> Call<'c, 'a> {
             });
             return false;
         }
-        self.machine.log.printed.push((self.machine.item(lane), text));
-        true
+        let item = self.machine.item(lane);
+        self.machine.log.printed.add(item, &text).or_else(|| self.machine.stop_for_memory(PRINTED)).is_some()
     }
 
     /// Records a finding about one lane.
@@ -244,35 +246,58 @@ impl<'c, 'a> Call<'c, 'a> {
         Some(mapped.bytes)
     }
 
-    /// Makes [`Self::chunk`] true of these operands.
+    /// Makes [`Self::operand`] true of these operands.
     pub fn fill_operands(&mut self, operands: impl Iterator<Item = usize>) {
         operands.for_each(|at| {
             self.machine.registers[self.operands.inputs[at] as usize].fill(&self.machine.tile)
         });
     }
 
-    /// The first lane of each chunk from the first active lane to the last.
-    #[inline(always)]
-    pub fn chunk_starts(&self) -> impl Iterator<Item = usize> + use<> {
-        self.machine.mask.chunks().step_by(CHUNK)
+    /// The lanes of a 32-bit operand. Those that are not active have any value.
+    #[inline]
+    pub fn operand(&self, operand: usize) -> &[u32] {
+        self.machine.registers[self.operands.inputs[operand] as usize].lanes()
     }
 
-    /// 1 for each active lane of a chunk, and 0 for the others.
-    #[inline(always)]
-    pub fn chunk_flags(&self, start: usize) -> &[u8; CHUNK] {
-        &self.machine.mask.flags().as_chunks().0[start / CHUNK]
+    /// How much an operand grows from each lane to the next in its row, if that is always the same.
+    #[inline]
+    pub fn step_in_row(&self, operand: usize) -> Option<i64> {
+        Some(self.machine.registers[self.operands.inputs[operand] as usize].affine()?.dx)
     }
 
-    /// A chunk of a 32-bit operand. Lanes that are not active have any value.
-    #[inline(always)]
-    pub fn chunk(&self, operand: usize, start: usize) -> &[u32; CHUNK] {
-        &self.machine.registers[self.operands.inputs[operand] as usize].lanes().as_chunks().0[start / CHUNK]
+    pub fn row_length(&self) -> usize {
+        self.machine.tile.width
     }
 
-    #[inline(always)]
-    pub fn set_chunk(&mut self, result: usize, start: usize, values: &[u32; CHUNK]) {
-        self.machine.registers[self.operands.outputs[result] as usize].lanes_mut().as_chunks_mut().0
-            [start / CHUNK] = *values;
+    /// The parts of `lanes` that are in one row each.
+    #[inline]
+    pub fn rows(&self, lanes: Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {
+        self.machine.tile.runs(lanes)
+    }
+
+    /// From the first active lane to the last.
+    pub fn lanes(&self) -> Range<usize> {
+        self.machine.mask.lanes.clone()
+    }
+
+    /// Whether all of [`Self::lanes`] are active.
+    pub fn is_dense(&self) -> bool {
+        self.machine.mask.is_dense()
+    }
+
+    /// 1 for each active lane, and 0 for the others.
+    pub fn flags(&self) -> &[u8] {
+        self.machine.mask.flags()
+    }
+
+    /// Lets `write` set the lanes of the results, which are all of 32 bits.
+    #[inline]
+    pub fn with_results(&mut self, write: impl FnOnce(&Self, &mut [&mut [u32]])) {
+        let (machine, outputs) = (&mut *self.machine, &self.operands.outputs);
+        let mut taken: SmallVec<[_; 4]> =
+            outputs.iter().map(|&output| machine.registers[output as usize].take(&machine.tile)).collect();
+        write(self, &mut taken.iter_mut().map(writable).collect::<SmallVec<[_; 4]>>());
+        outputs.iter().zip(taken).for_each(|(&to, lines)| self.machine.registers[to as usize].restore(lines));
     }
 
     /// Copies `size` bytes with all checks, and says whether it could. What is uninitialised stays so.
@@ -282,7 +307,7 @@ impl<'c, 'a> Call<'c, 'a> {
         let (Some(source), Some(target)) = (self.machine.admit(&source), self.machine.admit(&target)) else {
             return false;
         };
-        let mut bytes = smallvec::SmallVec::<[u8; 64]>::from_elem(0, size as usize);
+        let mut bytes = SmallVec::<[u8; 64]>::from_elem(0, size as usize);
         self.machine.read_bytes(lane, from.region, source, &mut bytes);
         self.machine.write_bytes(lane, to.region, target, &bytes);
         if self.machine.shadows.is_some() {
@@ -313,59 +338,5 @@ impl<'c, 'a> Call<'c, 'a> {
     /// The most lanes in a group.
     pub fn size_of(&self, scope: Scope) -> usize {
         if scope == Scope::Subgroup { self.subgroup_size() } else { self.machine.tile.lanes() }
-    }
-
-    /// Atomically replaces the scalar of `size` bytes at the pointer in operand 0, lane by lane.
-    /// `update` gets the old value and the two operands after the pointer. The result, if any, is the old value.
-    #[inline(always)]
-    pub fn modify(&mut self, size: u8, usage: Usage, update: impl Fn(u64, u64, u64) -> u64) {
-        let (base, region) = (self.operands.inputs[0], self.operands.inputs[1]);
-        let place = Place {
-            region,
-            base,
-            index: region,
-            access: Access::new(size, 1, size.into()),
-            site: self.site(),
-        };
-        let (launch, has_result, last) =
-            (self.machine.launch, self.result_count() > 0, self.operand_count() - 1);
-        let plan = self.machine.plan(&place, usage).filter(|&(region, pattern)| {
-            self.space(region) != Some(Space::Private) && self.machine.list_offsets(pattern, region)
-        });
-        // One lock for the whole batch costs less than an atomic instruction for each lane.
-        let is_shared = plan.is_none_or(|(region, _)| self.space(region) == Some(Space::Global));
-        let lock = || is_shared.then(|| launch.atomics.lock());
-        if let Some((region, _)) = plan {
-            let (bytes, result) =
-                (self.machine.memory[region.index()].bytes, self.operands.outputs.first().copied());
-            return self.machine.widened(
-                &self.operands.inputs[2..],
-                result,
-                |machine, [values, others, ..], output| {
-                    let _guard = lock();
-                    sized!(size, T => for lane in machine.mask.iter() {
-                        let offset = machine.offsets[lane] as usize;
-                        output[lane] = Into::<u64>::into(bytes.get::<T>(offset));
-                        if usage.writes() {
-                            bytes.put(offset, T::cut(update(output[lane], values[lane], others[lane])));
-                        }
-                    });
-                },
-            );
-        }
-        let _guard = lock();
-        self.for_each_lane(|call, lane| {
-            let (request, mut old) = (call.machine.request(&place, lane, usage), [0; 8]);
-            if let Some(offset) = call.machine.admit(&request) {
-                call.machine.read_bytes(lane, request.pointer.region, offset, &mut old[..size.into()]);
-                if usage.writes() {
-                    let new = update(number(&old), call.get(2, lane), call.get(last, lane)).to_le_bytes();
-                    call.machine.write_bytes(lane, request.pointer.region, offset, &new[..size.into()]);
-                }
-            }
-            if has_result {
-                call.set(0, lane, number(&old));
-            }
-        });
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::register::{CHUNK, vectorized};
+use super::lanes::{CHUNK, vectorized};
 
 /// A set of a batch's lanes.
 #[derive(Clone, Default)]

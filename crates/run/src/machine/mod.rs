@@ -1,29 +1,36 @@
 //! The interpreter. One machine belongs to one thread, and runs a batch of work-items at a time.
 
 mod affine;
+mod atomic;
 mod built_in;
 mod call;
 mod compute;
 mod flow;
+mod lanes;
+mod loops;
 mod mask;
 mod memory;
 mod private;
 mod raw;
 mod register;
+mod tile;
 mod transfer;
 
-pub(crate) use built_in::{is_provided, needs_whole_groups, varies_by_group};
+pub(crate) use built_in::{depends_on_group_size, is_provided, needs_whole_groups, varies_by_group};
 pub(crate) use call::{Call, Pointer, Scope};
-pub(crate) use compute::{Compute, Signature, has_chain, scalar_function, signature};
+pub(crate) use compute::Compute;
+pub(crate) use lanes::{CHUNK, largest, update, vectorized};
+pub(crate) use loops::{Signature, has_chain, scalar_function, signature};
 use mask::Mask;
 pub(crate) use memory::{Mapped, Request, Usage};
 pub(crate) use raw::Bytes;
 use raw::Simd;
-pub(crate) use register::{CHUNK, vectorized};
-use register::{Register, Tile};
+use register::Register;
+use tile::Tile;
 
 use crate::check::{Races, Shadows};
 use crate::code::{Operands, Reg, Step};
+use crate::family::image::ImageRoom;
 use crate::finding::{Detail, Log, Rule};
 use crate::grid::Batch;
 use crate::ir::Site;
@@ -35,6 +42,7 @@ pub(crate) struct Machine<'a> {
     pub log: Log,
     pub races: Option<Races>,
     pub shadows: Option<Shadows>,
+    pub image_room: Option<Box<ImageRoom>>,
     simd: Option<Simd>,
     batch: Batch,
     tile: Tile,
@@ -72,6 +80,7 @@ impl<'a> Machine<'a> {
             log: Log::new(memory.len()),
             races: kernel.checks.races.then(|| Races::new(launch)),
             shadows: kernel.checks.uninit.then(|| Shadows::new(memory.len(), tile.capacity)),
+            image_room: None,
             simd: Simd::detect(),
             batch: Batch::default(),
             registers: kernel.code.registers.iter().map(|&(size, bits)| Register::new(size, bits)).collect(),
@@ -115,19 +124,28 @@ impl<'a> Machine<'a> {
     #[inline(never)]
     fn run_steps(&mut self, steps: &'a [Step]) {
         for step in steps {
-            match step {
-                Step::Compute(compute) => self.compute(compute),
-                Step::Chain(steps) => self.chain(steps),
-                Step::Load(transfer) => self.load(transfer),
-                Step::Store(transfer) => self.store(transfer),
-                &Step::Copy { to, from } => self.copy(to, from),
-                &Step::Keep { to, from } => self.keep(to, from),
-                &Step::Locate { to, from } => self.locate(to, from),
-                &Step::Declare(region) => self.declare(region),
-                &Step::BuiltIn(built_in, component, to) => self.built_in(built_in, component.into(), to),
-                Step::Call(function, operands) => self.call(*function, operands),
-                Step::Custom(custom, operands) => (custom.run)(&mut Call::new(self, operands)),
+            // A test is predicted better than a jump through a table.
+            if let Step::Compute(compute) = step {
+                self.compute(compute);
+            } else {
+                self.run_step(step);
             }
+        }
+    }
+
+    #[inline(never)]
+    fn run_step(&mut self, step: &'a Step) {
+        match step {
+            Step::Compute(compute) => self.compute_apart(compute),
+            Step::Load(transfer) => self.load(transfer),
+            Step::Store(transfer) => self.store(transfer),
+            &Step::Copy { to, from } => self.copy(to, from),
+            &Step::Keep { to, from } => self.keep(to, from),
+            &Step::Locate { to, from } => self.locate(to, from),
+            &Step::Declare(region) => self.declare(region),
+            &Step::BuiltIn(built_in, component, to) => self.built_in(built_in, component.into(), to),
+            Step::Call(function, operands) => self.call(*function, operands),
+            Step::Custom(custom, operands) => (custom.run)(&mut Call::new(self, operands)),
         }
     }
 
@@ -217,6 +235,14 @@ impl<'a> Machine<'a> {
     #[inline]
     pub fn item(&self, lane: usize) -> u64 {
         self.launch.grid.number(self.position(lane))
+    }
+
+    /// Ends the dispatch, since there is not enough memory for `what`.
+    #[cold]
+    pub fn stop_for_memory<T>(&mut self, what: &'static str) -> Option<T> {
+        self.is_halted = true;
+        self.launch.stop_for_memory(what);
+        None
     }
 
     /// Records a finding. `detail` is only asked for if no earlier work-item has the same.

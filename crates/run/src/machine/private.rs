@@ -1,7 +1,9 @@
 //! Private variables that stay in memory. Each word of one is a register, so it keeps its shape.
 
 use super::Machine;
-use super::register::{Lane, Register, Tile, sized, vectorized};
+use super::lanes::{Lane, sized, vectorized};
+use super::register::Register;
+use super::tile::Tile;
 use crate::code::Reg;
 use crate::region::RegionId;
 

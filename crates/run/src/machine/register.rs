@@ -1,133 +1,17 @@
 //! Registers: one scalar for each lane of a batch, stored as compactly as its shape allows.
 
 use std::ops::Range;
+use std::rc::Rc;
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Pod;
 
 use super::affine::Affine;
+use super::lanes::{CHUNK, Lane, sized, update, vectorized};
 use super::mask::Mask;
-use super::raw::{Line, Simd};
+use super::tile::{Lines, Tile};
 
-/// Loops over lanes cover whole chunks of this many, so they need no remainder.
-pub(crate) const CHUNK: usize = 32;
-
-/// An unsigned integer that holds one lane's scalar.
-pub(crate) trait Lane: Pod + Into<u64> + PartialEq {
-    fn cut(bits: u64) -> Self;
-}
-
-macro_rules! lanes {
-    ($($type:ty),*) => {$(
-        impl Lane for $type {
-            #[inline(always)]
-            fn cut(bits: u64) -> Self {
-                bits as Self
-            }
-        }
-    )*};
-}
-
-lanes!(u8, u16, u32, u64);
-
-/// Evaluates `$body` with `$T` as the [`Lane`] of `$size` bytes.
-macro_rules! sized {
-    ($size:expr, $T:ident => $body:expr) => {
-        sized!(@ $size, $T, $body, 4 => u32, 8 => u64, 1 => u8, _ => u16)
-    };
-    (@ $size:expr, $T:ident, $body:expr, $($bytes:pat => $type:ty),*) => {
-        match $size {
-            $($bytes => {
-                type $T = $type;
-                $body
-            })*
-        }
-    };
-}
-pub(crate) use sized;
-
-/// Runs a loop over lanes, with vector instructions if the processor has them.
-#[inline(always)]
-pub(crate) fn vectorized<T: ?Sized, R>(output: &mut T, body: impl FnOnce(&mut T) -> R) -> R {
-    match Simd::detect() {
-        Some(simd) => simd.run(output, body),
-        None => body(output),
-    }
-}
-
-/// How a batch's lanes lie in the grid: in rows of neighbouring work-items.
-#[derive(Clone, Default)]
-pub(crate) struct Tile {
-    pub width: usize,
-    pub rows: usize,
-    /// The most lanes in any batch, in whole chunks.
-    pub capacity: usize,
-    /// Each lane's column and row.
-    columns: Vec<u32>,
-    lines: Vec<u32>,
-}
-
-impl Tile {
-    pub fn new(lanes: usize) -> Self {
-        Self { capacity: lanes.next_multiple_of(CHUNK), ..Self::default() }
-    }
-
-    pub fn reshape(&mut self, width: usize, rows: usize) {
-        // A single row can use the numbers of any wider one.
-        let period = if rows == 1 { self.capacity } else { width };
-        if self.columns.is_empty() || period != if self.rows == 1 { self.capacity } else { self.width } {
-            self.columns = (0..period as u32).cycle().take(self.capacity).collect();
-            self.lines = (0..).flat_map(|row| std::iter::repeat_n(row, period)).take(self.capacity).collect();
-        }
-        (self.width, self.rows) = (width, rows);
-    }
-
-    pub fn lanes(&self) -> usize {
-        self.width * self.rows
-    }
-
-    #[inline(always)]
-    pub fn position(&self, lane: usize) -> (u32, u32) {
-        (self.columns[lane], self.lines[lane])
-    }
-
-    /// The parts of `lanes` that are in one row each.
-    #[inline(always)]
-    pub fn runs(&self, lanes: Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {
-        let (width, mut start) = (self.width, lanes.start);
-        let mut end = start - self.columns[start] as usize;
-        std::iter::from_fn(
-            #[inline(always)]
-            move || {
-                end = (end + width).min(lanes.end);
-                (start < end).then(|| std::mem::replace(&mut start, end)..end)
-            },
-        )
-    }
-
-    /// Writes `value` for the lanes from `first` on.
-    #[inline(always)]
-    pub fn spread<T: Lane>(&self, value: Affine, first: usize, output: &mut [T]) {
-        let positions = self.columns[first..].iter().zip(&self.lines[first..]);
-        vectorized(
-            output,
-            #[inline(always)]
-            |output| {
-                if self.rows == 1 {
-                    let mut next = value.at((first as u32, 0));
-                    for lane in output {
-                        *lane = T::cut(next);
-                        next = next.wrapping_add_signed(value.dx);
-                    }
-                } else {
-                    output
-                        .iter_mut()
-                        .zip(positions)
-                        .for_each(|(lane, (&x, &y))| *lane = T::cut(value.at((x, y))));
-                }
-            },
-        );
-    }
-}
+/// Fewer lanes than this are copied, since sharing may cost a copy of all lanes later.
+const LEAST_SHARED_LANES: usize = 96;
 
 /// What holds for the lanes that were active when a register was written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -148,7 +32,13 @@ pub(crate) struct Register {
     pub is_filled: bool,
     /// Unless the lanes vary: their value. A uniform one is zero-extended.
     pub value: Affine,
-    lines: Box<[Line]>,
+    lines: Option<Lines>,
+}
+
+/// The scalars in room that is not shared.
+#[inline(always)]
+pub(super) fn writable<T: Pod>(lines: &mut Lines) -> &mut [T] {
+    bytemuck::cast_slice_mut(Rc::get_mut(lines).unwrap_or_default())
 }
 
 impl Register {
@@ -188,16 +78,23 @@ impl Register {
     /// Makes it vary, with whatever its lanes happen to hold.
     #[inline(always)]
     pub fn overwrite(&mut self, tile: &Tile) {
-        if self.lines.is_empty() {
-            self.allocate(tile);
+        if !self.is_alone() {
+            self.lines = Some(tile.room(self.size));
         }
         (self.shape, self.is_filled) = (Shape::Varying, true);
     }
 
-    #[cold]
-    fn allocate(&mut self, tile: &Tile) {
-        self.lines =
-            vec![Line::zeroed(); (tile.capacity * usize::from(self.size)).div_ceil(size_of::<Line>())].into();
+    /// Whether it has room that no other register shares.
+    #[inline(always)]
+    fn is_alone(&self) -> bool {
+        self.lines.as_ref().is_some_and(|lines| Rc::strong_count(lines) == 1)
+    }
+
+    #[inline(never)]
+    fn unshare(&mut self, tile: &Tile) {
+        let shared = self.clone();
+        self.overwrite(tile);
+        update(self.lanes_mut::<u32>(), shared.lanes(), |_, lane| lane);
     }
 
     /// Makes [`Self::lanes`] true.
@@ -225,30 +122,34 @@ impl Register {
     #[inline(always)]
     pub fn open(&mut self, tile: &Tile) {
         self.fill(tile);
+        if !self.is_alone() {
+            self.unshare(tile);
+        }
         self.shape = Shape::Varying;
     }
 
     #[inline(always)]
     pub fn lanes<T: Pod>(&self) -> &[T] {
-        bytemuck::cast_slice(&self.lines)
+        bytemuck::cast_slice(self.lines.as_deref().unwrap_or_default())
     }
 
+    /// Empty unless [`Self::overwrite`] or [`Self::open`] has come before.
     #[inline(always)]
     pub fn lanes_mut<T: Pod>(&mut self) -> &mut [T] {
-        bytemuck::cast_slice_mut(&mut self.lines)
+        self.lines.as_mut().map_or(&mut [], writable)
     }
 
     /// Takes the lanes out to be written while other registers are read. [`Self::restore`] must follow.
     #[inline(always)]
-    pub fn take(&mut self, tile: &Tile) -> Box<[Line]> {
-        self.overwrite(tile);
-        std::mem::take(&mut self.lines)
+    pub fn take(&mut self, tile: &Tile) -> Lines {
+        (self.shape, self.is_filled) = (Shape::Varying, true);
+        self.lines.take().filter(|lines| Rc::strong_count(lines) == 1).unwrap_or_else(|| tile.room(self.size))
     }
 
     #[inline(always)]
-    pub fn restore(&mut self, lines: Box<[Line]>) {
+    pub fn restore(&mut self, lines: Lines) {
         // What stood in for the lanes is empty, and has nothing to free.
-        std::mem::forget(std::mem::replace(&mut self.lines, lines));
+        std::mem::forget(self.lines.replace(lines));
     }
 
     #[inline(always)]
@@ -309,6 +210,10 @@ impl Register {
         match source.shape {
             Shape::Uniform => self.set_uniform(source.value.base),
             Shape::Affine => self.set_affine(source.value),
+            Shape::Varying if mask.lanes.len() >= LEAST_SHARED_LANES => {
+                let old = std::mem::replace(self, source.clone()).lines;
+                old.into_iter().for_each(|lines| tile.give_back(lines, self.size));
+            }
             Shape::Varying => {
                 self.overwrite(tile);
                 let (size, chunks) = (usize::from(self.size), mask.chunks());

@@ -1,12 +1,11 @@
 //! Loads and stores for a whole batch. One check covers all lanes; if it fails, each lane gets its own.
 
-use std::ops::Range;
-
 use super::affine::{Affine, Bounds};
+use super::lanes::{Lane, sized, vectorized};
 use super::memory::{Request, Usage};
 use super::private::WORD;
 use super::raw::Bytes;
-use super::register::{CHUNK, Lane, Register, Shape, sized, vectorized};
+use super::register::{Register, Shape, writable};
 use super::{Machine, Pointer};
 use crate::code::{Place, Reg, Transfer};
 use crate::region::{RegionId, Space, number};
@@ -178,7 +177,7 @@ impl Machine<'_> {
             (_, _, Pattern::Scattered) => sized!(size, T => for (&to, skip) in parts {
                 let (to, chunks) = (&mut self.registers[to as usize], self.mask.chunks());
                 to.overwrite(&self.tile);
-                gather(&mut to.lanes_mut::<T>()[chunks.clone()], mapped.bytes, &self.offsets[chunks], skip);
+                mapped.bytes.from(skip).gather(&self.offsets[chunks.clone()], &mut to.lanes_mut::<T>()[chunks]);
             }),
         }
     }
@@ -187,36 +186,38 @@ impl Machine<'_> {
     fn load_rows<T: Lane>(&mut self, bytes: Bytes<'_>, offsets: Affine, values: &[Reg]) {
         let size = size_of::<T>();
         if size <= 4 && values.len() == 4 && offsets.dx == 4 * size as i64 {
-            let (lanes, staging) = (
-                self.mask.lanes.clone(),
-                bytemuck::cast_slice_mut::<_, [u8; 1]>(&mut self.staging).as_flattened_mut(),
+            let runs = self.tile.runs_of(offsets, self.mask.lanes.clone());
+            vectorized(
+                bytemuck::cast_slice_mut::<_, T>(&mut self.staging),
+                #[inline(always)]
+                |staging| {
+                    for (run, start) in runs {
+                        bytes.read_blocks(start, &mut staging[4 * run.start..4 * run.end]);
+                    }
+                },
             );
-            for run in self.tile.runs(lanes) {
-                let start = offsets.at(self.tile.position(run.start)) as usize;
-                bytes.read(start, &mut staging[run.start * 4 * size..run.end * 4 * size]);
-            }
             return self.unzip::<T>(values);
         }
         for (&to, skip) in values.iter().zip((0..).step_by(size)) {
-            let to = &mut self.registers[to as usize];
+            let (to, bytes) = (&mut self.registers[to as usize], bytes.from(skip));
             to.overwrite(&self.tile);
+            let runs = self.tile.runs_of(offsets, self.mask.lanes.clone());
             vectorized(
                 to.lanes_mut::<T>(),
                 #[inline(always)]
-                |output| {
-                    for run in self.tile.runs(self.mask.lanes.clone()) {
-                        let (start, output) =
-                            (offsets.at(self.tile.position(run.start)) as usize + skip, &mut output[run]);
-                        match offsets.dx {
-                            0 => output.fill(bytes.get(start)),
-                            step if step == size as i64 => {
-                                bytes.read(start, bytemuck::cast_slice_mut(output))
-                            }
-                            step => (0..).zip(output).for_each(|(at, lane)| {
-                                *lane = bytes.get(start.wrapping_add_signed(at * step as isize))
-                            }),
+                |output| match offsets.dx {
+                    0 => {
+                        for (run, start) in runs {
+                            fill(&mut output[run], bytes.get(start));
                         }
                     }
+                    step if step == size as i64 => {
+                        for (run, start) in runs {
+                            bytes.read_blocks(start, &mut output[run]);
+                        }
+                    }
+                    step => runs
+                        .for_each(|(run, start)| bytes.read_spaced(start, step as isize, &mut output[run])),
                 },
             );
         }
@@ -228,8 +229,7 @@ impl Machine<'_> {
         let mut taken: [_; 4] =
             std::array::from_fn(|at| self.registers[values[at] as usize].take(&self.tile));
         let vectors = &bytemuck::cast_slice::<_, T>(&self.staging).as_chunks::<4>().0[chunks.clone()];
-        let [x, y, z, w] =
-            taken.each_mut().map(|lines| &mut bytemuck::cast_slice_mut::<_, T>(lines)[chunks.clone()]);
+        let [x, y, z, w] = taken.each_mut().map(|lines| &mut writable::<T>(lines)[chunks.clone()]);
         vectorized(
             x,
             #[inline(always)]
@@ -308,21 +308,27 @@ impl Machine<'_> {
             );
             source = staging;
         }
-        for Range { start, end } in self.tile.runs(self.mask.lanes.clone()) {
-            let row = &source[start * values.len()..end * values.len()];
-            bytes.write(offsets.at(self.tile.position(start)) as usize, bytemuck::cast_slice(row));
-        }
+        let (runs, count) = (self.tile.runs_of(offsets, self.mask.lanes.clone()), values.len());
+        vectorized(
+            &mut (),
+            #[inline(always)]
+            |()| {
+                for (run, start) in runs {
+                    bytes.write_blocks(start, &source[run.start * count..run.end * count]);
+                }
+            },
+        );
     }
 
     fn scatter<T: Lane>(&mut self, bytes: Bytes<'_>, values: &[Reg]) {
         for (&from, skip) in values.iter().zip((0..).step_by(size_of::<T>())) {
-            let (from, lanes) = (&mut self.registers[from as usize], self.mask.lanes.clone());
+            let (from, lanes) = (&mut self.registers[from as usize], || self.mask.lanes.clone());
             from.fill(&self.tile);
-            let pairs = from.lanes::<T>()[lanes.clone()].iter().zip(&self.offsets[lanes.clone()]);
-            for ((&value, &offset), _) in pairs.zip(&self.mask.flags()[lanes]).filter(|&(_, &flag)| flag != 0)
-            {
-                bytes.put(offset as usize + skip, value);
-            }
+            bytes.from(skip).scatter(
+                &self.offsets[lanes()],
+                &self.mask.flags()[lanes()],
+                &from.lanes::<T>()[lanes()],
+            );
         }
     }
 
@@ -340,27 +346,17 @@ impl Machine<'_> {
     }
 }
 
-/// Loads from each offset plus `skip`. Most chunks of a clamped or wrapped index are still in one piece.
-#[inline(never)]
-fn gather<T: Lane>(output: &mut [T], bytes: Bytes<'_>, offsets: &[u32], skip: usize) {
-    vectorized(
-        output,
-        #[inline(always)]
-        |output| {
-            for (output, offsets) in
-                output.as_chunks_mut::<CHUNK>().0.iter_mut().zip(offsets.as_chunks::<CHUNK>().0)
-            {
-                let stray = |at: usize| offsets[at] ^ offsets[0].wrapping_add((at * size_of::<T>()) as u32);
-                if stray(CHUNK - 1) == 0 && (0..CHUNK).fold(0, |all, at| all | stray(at)) == 0 {
-                    *output = bytes.get(offsets[0] as usize + skip);
-                } else {
-                    for at in 0..CHUNK {
-                        output[at] = bytes.get(offsets[at] as usize + skip);
-                    }
-                }
-            }
-        },
-    );
+/// The compiler's own loop is only fast for longer rows than a work-group's.
+#[inline(always)]
+fn fill<T: Lane>(row: &mut [T], value: T) {
+    let (blocks, rest) = row.as_chunks_mut::<16>();
+    for block in blocks {
+        *block = [value; 16];
+        std::hint::black_box(());
+    }
+    if !rest.is_empty() {
+        rest.fill(value);
+    }
 }
 
 /// What an index of `size` bytes adds to an address.

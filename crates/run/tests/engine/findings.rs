@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use spirvkit_run::{Argument, Checks, Dispatch, Finding, Kernel, Rule};
+use spirvkit_run::{Argument, Checks, Dispatch, Finding, Kernel, Options, Rule};
 
 use super::{kernel, run};
 
@@ -177,7 +177,27 @@ fn only_atomic_functions_are_supplied() {
             .dispatch(&Dispatch::new([4]), &mut [Argument::buffer(&mut out), Argument::Null]);
         assert_eq!((report.unwrap().findings, out), (vec![], [wanted]));
     }
-    assert!(prepare("helper").unwrap_err().to_string().contains("`helper`, which is imported"));
+    for name in ["helper", "_Z10atomic_maxPU3AS1Vff", "_Z10atomic_maxP7Counteri", "_Z9atomic_maxPU3AS1Vii"] {
+        assert!(prepare(name).unwrap_err().to_string().contains(&format!("`{name}`, which is imported")));
+    }
+}
+
+#[test]
+fn a_race_in_local_memory_is_found_at_the_default_group_size() {
+    let cell = "%cell = OpVariable %local Workgroup";
+    let text = super::source(cell, "OpStore %cell %x  %v = OpLoad %u32 %cell  OpStore %own_out %v");
+    let run = |text: &str, checks| {
+        let (options, mut out) = (Options { checks, ..Options::default() }, [0u32; 4]);
+        let arguments = &mut [Argument::buffer(&mut out), Argument::Null];
+        let report =
+            Kernel::new(&super::module(text), &options).unwrap().dispatch(&Dispatch::new([4]), arguments);
+        (report.unwrap().findings.first().map(|finding| finding.rule), out)
+    };
+    // Only a kernel that cannot tell the members of a group apart gets groups of one.
+    let blind = text.replace("OpLoad %u64x3 %local_id", "OpLoad %u64x3 %global_id");
+    assert_eq!(run(&blind, Checks::default()), (None, [0, 1, 2, 3]));
+    assert_eq!(run(&blind, Checks::ALL).0, Some(Rule::DataRace));
+    assert_eq!(run(&text.replace("%own_out %v", "%own_out %l"), Checks::default()).1, [0, 1, 2, 3]);
 }
 
 #[test]

@@ -2,6 +2,8 @@
 
 mod findings;
 mod groups;
+mod images;
+mod limits;
 mod opencl;
 mod random;
 mod shaders;

@@ -115,6 +115,8 @@ struct Block {
     test: (Op, usize, Operand),
     /// With two, the lowest bit of the tested variable chooses.
     targets: Vec<usize>,
+    /// The steps are in a counted loop of this many turns, which adds its counter to a variable.
+    turns: u32,
 }
 
 fn program(random: &mut Random) -> Vec<Block> {
@@ -125,6 +127,7 @@ fn program(random: &mut Random) -> Vec<Block> {
         steps: (0..random.below(6)).map(|_| random.step()).collect(),
         test: (random.pick(&tests), random.below(VARIABLES), random.operand()),
         targets: (0..1 + random.below(4) / 3).map(|_| random.below(count + 1)).collect(),
+        turns: random.pick(&[1, 1, 2, 5]),
     };
     (0..count).map(block).collect()
 }
@@ -143,7 +146,10 @@ fn interpret(blocks: &[Block], x: u32, y: u32) -> [u32; VARIABLES] {
         Operand::Constant(bits) => bits,
     };
     while let Some(block) = blocks.get(at) {
-        for &step in &block.steps {
+        let counted = (0..block.turns).flat_map(|turn| {
+            block.steps.iter().copied().chain([Step::Compute(0, Op::IAdd.into(), 0, Operand::Constant(turn))])
+        });
+        for step in counted {
             match step {
                 Step::Compute(to, code, a, b) => {
                     variables[to] =
@@ -242,7 +248,17 @@ impl Writer {
 
     fn block(&mut self, at: usize, block: &Block) {
         writeln!(self.body, "%b{at} = OpLabel").unwrap();
+        writeln!(
+            self.body,
+            "OpBranch %h{at}  %h{at} = OpLabel  %i{at} = OpPhi %u32 %c0 %b{at} %n{at} %h{at}"
+        )
+        .unwrap();
         block.steps.iter().for_each(|&step| self.step(step));
+        let first = self.operand(Operand::Variable(0));
+        let sum = self.value(format!("OpIAdd %u32 {first} %i{at}"));
+        writeln!(self.body, "OpStore %v0 {sum}  %n{at} = OpIAdd %u32 %i{at} %c1").unwrap();
+        let goes_on = self.value(format!("OpULessThan %bool %n{at} %c{}", block.turns));
+        writeln!(self.body, "OpBranchConditional {goes_on} %h{at} %e{at}  %e{at} = OpLabel").unwrap();
         let (op, tested, other) =
             (block.test.0, self.operand(Operand::Variable(block.test.1)), self.operand(block.test.2));
         let mut holds = self.value(format!("{op} %bool {tested} {other}"));

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::{Action, CONSTANT_SAMPLER, Request, plane};
+use super::{Action, CONSTANT_SAMPLER, Request, batch, written};
 use crate::finding::Rule;
-use crate::image::format::{Encoding, Texel, from_float, to_float};
+use crate::image::format::{Texel, from_float, to_float};
 use crate::image::{Place, Point, Sampling};
 use crate::machine::{Call, Pointer};
 use crate::object::{self, BoundImage, Object};
@@ -50,7 +50,7 @@ impl Request {
     pub(super) fn run(&self, call: &mut Call<'_, '_>) {
         let shared = call.uniform(0).map(|handle| self.resolve(call, handle));
         if let Some(Ok(image)) = &shared
-            && plane::run(self, image, call).is_some()
+            && batch::run(self, image, call).is_some()
         {
             return;
         }
@@ -115,7 +115,10 @@ impl Request {
             (Action::Fetch, None) => return format.border(),
             (Action::Write, Some(offset)) => {
                 let bytes = format
-                    .encode(lane.bits(&self.texel).map(|bits| self.written(format.encoding(), bits)))
+                    .encode(
+                        lane.bits(&self.texel)
+                            .map(|bits| written(self.channel, self.is_kernel, format.encoding(), bits)),
+                    )
                     .to_le_bytes();
                 lane.call.write(lane.lane, lane.pointer(image, offset), &bytes[..format.bytes()]);
             }
@@ -127,17 +130,6 @@ impl Request {
             }
         }
         [0; 4]
-    }
-
-    /// A channel of the texel operand, as a format takes it. OpenCL saturates a signed normalised
-    /// channel at its least integer, and Vulkan at -1.
-    #[inline(always)]
-    pub(super) fn written(&self, encoding: Encoding, bits: u64) -> u64 {
-        match encoding {
-            Encoding::Signed => self.channel.signed(bits) as u64,
-            Encoding::Snorm if !self.is_kernel => from_float(to_float(bits).clamp(-1.0, 1.0)),
-            _ => bits,
-        }
     }
 
     fn report_outside(&self, lane: &mut Lane<'_, '_, '_>, image: &BoundImage, place: Place) {
@@ -195,7 +187,9 @@ impl Request {
         let derived = if self.steps.is_empty() { 0.0 } else { sampling.detail(&point, steps.as_chunks().0) };
         let detail = (derived + bias.unwrap_or(0.0)).max(least.unwrap_or(f32::NEG_INFINITY));
         match self.action {
-            Action::QueryLevel => [sampling.level(detail), detail, 0.0, 0.0].map(from_float),
+            Action::QueryLevel => {
+                [image.sampler.level(detail, image.layout.levels), detail, 0.0, 0.0].map(from_float)
+            }
             Action::Gather if self.offsets.len() == offsets.len() => std::array::from_fn(|at| {
                 sampling
                     .gather(&Point { offset: [offsets[2 * at], offsets[2 * at + 1], 0], ..point }, component)

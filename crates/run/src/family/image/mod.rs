@@ -3,15 +3,18 @@
 //! A sampled image's handle has the image's in its low half and the sampler's in its high half.
 
 mod access;
-mod plane;
+mod batch;
 mod query;
+mod texels;
 
 use std::ops::Range;
 
+pub(crate) use batch::ImageRoom;
 use spirvkit_core::spec::{Dim, ImageOperands, Op};
 use spirvkit_core::{Id, Instruction};
 use spirvkit_eval::Scalar;
 
+use crate::image::format::{Encoding, from_float, to_float};
 use crate::ir::{Effect, Parts, Value};
 use crate::lower::Lowering;
 use crate::region::RegionId;
@@ -112,6 +115,17 @@ pub(crate) fn lower(cx: &mut Lowering<'_>, inst: Instruction<'_>) -> Result<Opti
         _ => return query::lower(cx, inst),
     };
     Ok(Some(Parts::from_elem(value, 1)))
+}
+
+/// A channel of a texel operand, as a format takes it. OpenCL saturates a signed normalised channel at
+/// its least integer, and Vulkan at -1.
+#[inline(always)]
+fn written(channel: Scalar, is_kernel: bool, encoding: Encoding, bits: u64) -> u64 {
+    match encoding {
+        Encoding::Signed => channel.signed(bits) as u64,
+        Encoding::Snorm if !is_kernel => from_float(to_float(bits).clamp(-1.0, 1.0)),
+        _ => bits,
+    }
 }
 
 fn handle_bits(cx: &Lowering<'_>) -> u32 {

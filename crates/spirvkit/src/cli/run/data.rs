@@ -5,6 +5,8 @@ use std::fmt;
 use std::io::Read;
 use std::path::Path;
 
+use spirvkit_core::limits::MAX_BUFFER_BYTES;
+
 use crate::printable;
 use crate::run::{Argument, Kernel, ParameterKind, Sampler, Scalar};
 
@@ -129,8 +131,7 @@ impl Data {
     }
 
     fn from_file(path: &Path, kind: ParameterKind) -> Outcome<Self> {
-        let mut bytes = Vec::new();
-        files::open(path)?.read_to_end(&mut bytes).map_err(|error| Failure::io("read", path, error))?;
+        let bytes = read_file(path)?;
         if has_ending(path, "npy") {
             let buffer = Buffer::from_npy(&bytes, kind)
                 .map_err(|why| Failure::Usage(format!("{}: {why}", shown(path))))?;
@@ -193,6 +194,25 @@ impl Data {
 
 const NO_SUCH_FORM: &str = "it is none of the forms that --help lists";
 
+fn check_size(bytes: u64) -> Result<(), String> {
+    if bytes > MAX_BUFFER_BYTES {
+        Err(format!("the limit for a buffer is {MAX_BUFFER_BYTES} bytes"))
+    } else {
+        Ok(())
+    }
+}
+
+/// A copy of a file, which a kernel may write to.
+pub fn read_file(path: &Path) -> Outcome<Vec<u8>> {
+    let check = |bytes| check_size(bytes).map_err(|why| Failure::Usage(format!("{}: {why}", shown(path))));
+    let (mut bytes, size) = (Vec::new(), path.metadata().map_or(0, |found| found.len()));
+    check(size)?;
+    let failure = |error| Failure::io("read", path, error);
+    bytes.try_reserve_exact(size as usize).map_err(|error| failure(error.into()))?;
+    files::open(path)?.take(MAX_BUFFER_BYTES + 1).read_to_end(&mut bytes).map_err(failure)?;
+    check(bytes.len() as u64).map(|()| bytes)
+}
+
 fn buffer(head: &str, list: &str) -> Result<Buffer, String> {
     let (name, length) = head.strip_suffix(']').and_then(|head| head.split_once('[')).ok_or(NO_SUCH_FORM)?;
     let (element, count) = Element::parse(name).ok_or(NO_SUCH_FORM)?;
@@ -205,6 +225,7 @@ fn buffer(head: &str, list: &str) -> Result<Buffer, String> {
     if given.len() > size {
         return Err("it has more elements than its length says".into());
     }
+    check_size(size as u64)?;
     let mut bytes =
         bytemuck::allocation::try_zeroed_vec(size).map_err(|()| "there is not enough memory for it")?;
     if !given.is_empty() {

@@ -8,9 +8,8 @@ use crate::run::{
     Argument, Array, Image, ImageLayout, ImageType, ParameterKind, Pipe, Sampler, Scalar, TexelFormat,
 };
 
-use super::data::{Buffer, Element};
+use super::data::{Buffer, Element, read_file};
 use crate::cli::failure::{Failure, shown};
-use crate::cli::files;
 
 /// Why a SPEC cannot be used.
 type Parsed<T> = Result<T, Box<dyn Error>>;
@@ -20,7 +19,7 @@ pub fn has_ending(path: &Path, ending: &str) -> bool {
 }
 
 fn read(path: &Path) -> Parsed<Vec<u8>> {
-    match files::read(path) {
+    match read_file(path) {
         Ok(contents) => Ok(contents),
         Err(Failure::Usage(why)) => Err(why.into()),
         Err(_) => Err(format!("cannot read {}", shown(path)).into()),
@@ -43,6 +42,16 @@ impl Buffer {
         }
     }
 
+    /// Its bytes, if there is also room for a file that is made from them.
+    fn copy(&self) -> Parsed<Vec<u8>> {
+        let mut copy = Vec::new();
+        copy.try_reserve_exact(3 * self.bytes.len())
+            .map_err(|_| "there is not enough memory for this format; raw bytes need none")?;
+        copy.extend_from_slice(&self.bytes);
+        copy.shrink_to_fit();
+        Ok(copy)
+    }
+
     /// What a file of this name holds of it.
     pub fn to_file(&self, path: &Path) -> Parsed<Cow<'_, [u8]>> {
         if has_ending(path, "png") {
@@ -53,7 +62,7 @@ impl Buffer {
         let Element { scalar: element, is_signed } = self.element;
         let shape =
             if self.shape.is_empty() { vec![self.bytes.len() / element.bytes()] } else { self.shape.clone() };
-        Ok(Array { element, is_signed, shape, bytes: self.bytes.clone() }.to_npy().into())
+        Ok(Array { element, is_signed, shape, bytes: self.copy()? }.to_npy().into())
     }
 }
 
@@ -172,7 +181,7 @@ impl ImageData {
     }
 
     pub fn to_file(&self, path: &Path) -> Parsed<Cow<'_, [u8]>> {
-        let image = || Image::new(self.layout, self.texels.bytes.clone());
+        let image = || Parsed::Ok(Image::new(self.layout, self.texels.copy()?)?);
         Ok(match () {
             () if has_ending(path, "png") => image()?.to_png()?.into(),
             () if has_ending(path, "npy") => image()?.to_array(&self.ty).to_npy().into(),
