@@ -147,7 +147,7 @@ fn vector(at: Site<'_>) -> Check {
         );
         return Ok(());
     }
-    if (2..=4).contains(&count) || count > 1 && cx.has(Capability::LongVectorEXT) {
+    if (2..=4).contains(&count) || count > 0 && cx.has(Capability::LongVectorEXT) {
         return Ok(());
     }
     let rule = VECTOR.vuid("StandaloneSpirv-None-12295");

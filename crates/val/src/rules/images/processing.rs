@@ -68,7 +68,11 @@ pub fn check_gather_mode(at: Site<'_>) -> Check {
     at.expect(6, ARGUMENT, &INT32)?;
     let Some(mode) = at.constant_at(6).map(|mode| GatherModes(mode as u32)) else { return Ok(()) };
     require!(at, mode.entry().is_some(), ARGUMENT, "Mode must be a gather mode, but is {}", mode.0);
-    let needed = mode.entry().map_or(&[][..], |entry| entry.capabilities);
-    require!(at, at.cx.has_any(needed), CAPABILITY, "{mode} needs the capability {}", one_of(needed));
+    // The extension names these; the grammar does not.
+    let needed = match mode {
+        GatherModes::Gather4x1QCOM => Capability::ImageGatherLinearQCOM,
+        _ => Capability::ImageGatherExtendedModesQCOM,
+    };
+    require!(at, at.cx.has(needed), CAPABILITY, "{mode} needs the capability {needed}");
     Ok(())
 }
