@@ -128,14 +128,8 @@ impl Body {
 
     /// The graph with edges from each header to the blocks that it names.
     pub fn structural(&self, work: &Work<'_>) -> Cfg {
-        Cfg::from_successors(self.blocks.len(), |block| {
-            let named = match self.merge(work, block) {
-                Some(Merge::Loop { merge, continue_target }) => [Some(continue_target), Some(merge)],
-                Some(Merge::Selection(merge) | Merge::Switch(merge)) => [None, Some(merge)],
-                None => [None; 2],
-            };
-            let others = self.cfg.successors(block).iter().copied();
-            others.filter(move |&target| !named.contains(&Some(target))).chain(named.into_iter().flatten())
+        Cfg::with_merges(self.blocks.len(), |block| {
+            (self.merge(work, block), self.cfg.successors(block).iter().copied())
         })
     }
 

@@ -181,6 +181,9 @@ mod llvm {
         "phi", "rounding-mode", "type-vector", "version-or-extension",
     ];
 
+    /// The rules that spirv-val lacks, and the translation relies on.
+    const RELIED_ON: [&str; 2] = ["constant-access-chain", "function-parameters"];
+
     /// The two forms of LLVM IR.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub enum LlvmFormat {
@@ -211,7 +214,9 @@ mod llvm {
         module: &Module<'_>,
         text: impl FnOnce() -> Option<&'t SourceMap>,
     ) -> Result<(), Report> {
-        let allowed = val::Rule::all().filter(|rule| rule.extra || TOLERATED.contains(&rule.id)).collect();
+        let is_dropped =
+            |rule: &val::Rule| rule.extra && !RELIED_ON.contains(&rule.id) || TOLERATED.contains(&rule.id);
+        let allowed = val::Rule::all().filter(is_dropped).collect();
         let options = val::Options { allowed, ..val::Options::default() };
         match without_debug_info(module) {
             Some(stripped) => val::validate(&stripped, &options),
@@ -245,7 +250,10 @@ mod llvm {
 
         #[test]
         fn the_tolerated_rules_exist() {
-            assert_eq!(TOLERATED.into_iter().find(|id| val::Rule::named(id).is_none()), None);
+            assert_eq!(
+                TOLERATED.into_iter().chain(RELIED_ON).find(|id| val::Rule::named(id).is_none()),
+                None
+            );
         }
     }
 }

@@ -72,6 +72,8 @@ impl IdInfo {
     pub const LOGICAL_POINTER: u16 = 16;
     /// It is a complete type that values can have.
     pub const RESULT_TYPE: u16 = 32;
+    /// It is a module-scope variable, or a module-scope value that names such an id. These are watched.
+    pub const LEADS_TO_VARIABLE: u16 = 64;
 }
 
 /// Word `at` of the instruction with index `user` is `id`.
@@ -91,7 +93,7 @@ pub struct EntryPoint<'m> {
     pub function: Option<Function<'m>>,
     /// The `OpExecutionMode` and `OpExecutionModeId` of its function.
     pub modes: Vec<Instruction<'m>>,
-    /// The module-scope variables that it uses, through calls too, sorted.
+    /// The module-scope variables that it uses, through calls and other module-scope values too, sorted.
     pub variables: Vec<Id>,
 }
 
@@ -130,6 +132,11 @@ impl<'m> Context<'m> {
     #[inline]
     pub fn op_of(&self, id: Id) -> Op {
         Op(self.ids[id].op.into())
+    }
+
+    #[inline]
+    pub fn leads_to_variable(&self, id: Id) -> bool {
+        self.ids[id].flags & IdInfo::LEADS_TO_VARIABLE != 0
     }
 
     /// The type that `id` is.
@@ -220,6 +227,17 @@ impl<'m> Context<'m> {
                 _ => {}
             }
         }
+    }
+
+    /// Runs `check` unless `rule` is off, and reports all that it finds under that rule.
+    pub fn under(&self, rule: Rule, check: impl FnOnce() -> Check) -> Check {
+        if !self.options.applies(rule) {
+            return Ok(());
+        }
+        let earlier = self.faults.borrow().len();
+        let outcome = check();
+        self.faults.borrow_mut()[earlier..].iter_mut().for_each(|fault| fault.blame(rule));
+        outcome
     }
 
     /// Where to report what is wrong with the module as a whole.

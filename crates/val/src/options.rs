@@ -9,7 +9,7 @@ use crate::Rule;
 pub struct Options {
     /// Whose rules apply besides the specification's.
     pub environment: Environment,
-    /// Apply exactly spirv-val's rules, and none that are [`Rule::extra`].
+    /// Apply exactly spirv-val's rules: none that are [`Rule::extra`], and those that are [`Rule::compat_only`].
     pub compat: bool,
     /// Rules to drop.
     pub allowed: Vec<Rule>,
@@ -54,7 +54,8 @@ impl Options {
     }
 
     pub(crate) fn applies(&self, rule: Rule) -> bool {
-        !(self.compat && rule.extra || self.allowed.iter().any(|allowed| allowed.id == rule.id))
+        let is_of_other_mode = if self.compat { rule.extra } else { rule.compat_only };
+        !(is_of_other_mode || self.allowed.iter().any(|allowed| allowed.id == rule.id))
     }
 
     pub(crate) fn relaxes_logical_pointers(&self) -> bool {
@@ -89,13 +90,13 @@ impl Default for Limits {
     fn default() -> Self {
         Self {
             struct_members: limits::UNIVERSAL_STRUCT_MEMBERS,
-            struct_depth: 255,
-            local_variables: 524_287,
-            global_variables: 65_535,
+            struct_depth: limits::UNIVERSAL_STRUCT_DEPTH,
+            local_variables: limits::UNIVERSAL_LOCAL_VARIABLES,
+            global_variables: limits::UNIVERSAL_GLOBAL_VARIABLES,
             switch_branches: limits::UNIVERSAL_SWITCH_CASES,
             function_args: limits::UNIVERSAL_PARAMETERS,
-            control_flow_nesting_depth: 1023,
-            access_chain_indexes: 255,
+            control_flow_nesting_depth: limits::UNIVERSAL_CONTROL_FLOW_DEPTH,
+            access_chain_indexes: limits::UNIVERSAL_INDEXES,
             id_bound: limits::UNIVERSAL_ID_BOUND,
         }
     }

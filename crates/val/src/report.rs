@@ -67,6 +67,11 @@ impl Fault {
         }
     }
 
+    /// Puts it down to another rule. Its VUID stays.
+    pub fn blame(&mut self, rule: Rule) {
+        self.rule = Rule { vuid: self.rule.vuid, ..rule };
+    }
+
     /// The message in pieces: text, and then the id that follows it. Quoted text holds no ids.
     fn pieces(&self) -> impl Iterator<Item = (&str, Option<Id>)> {
         let mut rest = self.message.as_str();

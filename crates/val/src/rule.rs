@@ -13,6 +13,8 @@ pub struct Rule {
     pub summary: &'static str,
     /// Whether the specifications demand it although spirv-val does not. `compat` drops these.
     pub extra: bool,
+    /// Whether spirv-val demands it although the specifications do not. Only `compat` applies these.
+    pub compat_only: bool,
     pub(crate) vuid: Option<&'static str>,
 }
 
@@ -23,13 +25,17 @@ impl Rule {
     }
 }
 
-/// Declares a file's rules as constants, and `RULES` as their list.
+/// Declares a file's rules as constants, and `RULES` as their list. `extra` after an id marks a rule
+/// that spirv-val lacks, and `compat` one that only it has.
 macro_rules! rules {
-    (@extra) => { false };
-    (@extra extra) => { true };
-    ($($name:ident = $id:literal $($extra:ident)?: $summary:literal;)*) => {
-        $(pub const $name: $crate::Rule =
-            $crate::Rule { id: $id, summary: $summary, extra: rules!(@extra $($extra)?), vuid: None };)*
+    (@mode) => { (false, false) };
+    (@mode extra) => { (true, false) };
+    (@mode compat) => { (false, true) };
+    ($($name:ident = $id:literal $($mode:ident)?: $summary:literal;)*) => {
+        $(pub const $name: $crate::Rule = {
+            let (extra, compat_only) = rules!(@mode $($mode)?);
+            $crate::Rule { id: $id, summary: $summary, extra, compat_only, vuid: None }
+        };)*
         pub const RULES: &[$crate::Rule] = &[$($name),*];
     };
 }

@@ -78,6 +78,8 @@ fn each_rule_has_a_module_that_breaks_it() {
             file.lines().filter_map(edit).map(|(_, key, _)| key).chain(["valid#as-written"]).collect();
         for key in keys {
             let (rule, text, options) = (key.split('#').next().unwrap(), edited(&file, key), options(&file));
+            let options =
+                Options { compat: Rule::named(rule).is_some_and(|rule| rule.compat_only), ..options };
             untested.remove(rule);
             let problem = match verdict(&text, &options) {
                 Err(errors) => Some(errors),

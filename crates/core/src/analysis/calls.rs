@@ -1,8 +1,10 @@
 //! Which functions call which.
 
+use rustc_hash::FxHashMap;
+
 use super::Lists;
 use crate::spec::Op;
-use crate::{Id, Instruction, Module};
+use crate::{Id, Instruction, Module, Section};
 
 /// The static call graph. Functions are numbered by [`Function::index`](crate::Function::index).
 #[derive(Clone, Debug, Default)]
@@ -11,6 +13,27 @@ pub struct CallGraph {
     callers: Lists<u32>,
     bottom_up: Vec<u32>,
     recursive: Vec<bool>,
+}
+
+/// For each function, the distinct items at its instructions, sorted. `items` have their instruction's
+/// index, and come in module order.
+pub(super) fn by_function<T: Copy + Ord>(
+    module: &Module<'_>,
+    items: impl Iterator<Item = (u32, T)>,
+) -> Lists<T> {
+    let count = module.functions().len();
+    let (mut items, mut lists, mut own) = (items.peekable(), Lists::with_capacity(count, count), Vec::new());
+    for indexes in module.functions().map(|function| function.indexes()) {
+        while let Some((index, item)) = items.next_if(|&(index, _)| index < indexes.end) {
+            if index >= indexes.start && own.last() != Some(&item) {
+                own.push(item);
+            }
+        }
+        own.sort_unstable();
+        own.dedup();
+        lists.push(own.drain(..));
+    }
+    lists
 }
 
 impl CallGraph {
@@ -23,16 +46,20 @@ impl CallGraph {
 
     /// The graph with an edge to each function that `target` finds in an instruction.
     pub fn of_references(module: &Module<'_>, target: impl Fn(Instruction<'_>) -> Option<Id>) -> Self {
-        let (mut callees, mut found) = (Lists::default(), Vec::new());
-        for function in module.functions() {
-            found.extend(
-                function.instructions().filter_map(|call| Some(module.function(target(call)?)?.index())),
-            );
-            found.sort_unstable();
-            found.dedup();
-            callees.push(found.drain(..));
-        }
-        Self::from_callees(callees)
+        let code = module.section(Section::Functions);
+        Self::from_calls(module, code.filter_map(|call| Some((call.index(), target(call)?))))
+    }
+
+    /// The graph of these calls, each an instruction's index and its callee, in module order.
+    pub fn from_calls(module: &Module<'_>, calls: impl Iterator<Item = (u32, Id)>) -> Self {
+        let mut calls = calls.peekable();
+        let numbered =
+            || module.functions().map(|function| (function.id(), function.index())).rev().collect();
+        let numbers: FxHashMap<_, _> = if calls.peek().is_some() { numbered() } else { FxHashMap::default() };
+        Self::from_callees(by_function(
+            module,
+            calls.filter_map(|(call, id)| Some((call, *numbers.get(&id)?))),
+        ))
     }
 
     /// The graph in which function `n` calls those in list `n`, each named once.

@@ -1,7 +1,6 @@
 //! The control-flow graph of a function.
 
-use super::Lists;
-use crate::spec::Op;
+use super::{Lists, Merge};
 use crate::{Block, Function, Id};
 
 /// Stands for no block in tables of block numbers.
@@ -32,13 +31,24 @@ impl Cfg {
     ///
     /// Its reverse post-order has a construct's body first, then its continue target, then its merge.
     pub fn structural(function: Function<'_>) -> Self {
-        Self::from_successors(function.blocks().len(), |block| {
+        Self::with_merges(function.blocks().len(), |block| {
             let block = function.block_at(block);
-            let declared = declared_targets(block);
-            branch_targets(block)
-                .filter(move |&label| !declared.contains(&Some(label)))
+            (Merge::of(block), branch_targets(block).filter_map(move |label| block_number(function, label)))
+        })
+    }
+
+    /// The [structural](Self::structural) graph of blocks for which `describe` gives what they declare
+    /// and where they branch.
+    pub fn with_merges<I: Iterator<Item = u32>>(
+        block_count: usize,
+        describe: impl Fn(u32) -> (Option<Merge>, I),
+    ) -> Self {
+        Self::from_successors(block_count, |block| {
+            let (merge, branches) = describe(block);
+            let declared = merge.map_or([None; 2], Merge::targets);
+            branches
+                .filter(move |&target| !declared.contains(&Some(target)))
                 .chain(declared.into_iter().flatten())
-                .filter_map(move |label| block_number(function, label))
         })
     }
 
@@ -135,12 +145,6 @@ fn block_number(function: Function<'_>, label: Id) -> Option<u32> {
 
 fn branch_targets(block: Block<'_>) -> impl Iterator<Item = Id> {
     block.terminator().into_iter().flat_map(|terminator| terminator.branch_targets())
-}
-
-/// The continue target and the merge block that a header names.
-fn declared_targets(block: Block<'_>) -> [Option<Id>; 2] {
-    let Some(merge) = block.merge() else { return [None; 2] };
-    [merge.get(2).filter(|_| merge.op() == Op::LoopMerge), merge.get(1)]
 }
 
 /// Searches from `root`, last neighbours first. `enter` gets a block and the one that it is reached

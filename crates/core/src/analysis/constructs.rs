@@ -23,6 +23,15 @@ pub enum Merge {
 }
 
 impl Merge {
+    /// The continue target, if there is one, and the merge block.
+    #[inline]
+    pub fn targets(self) -> [Option<u32>; 2] {
+        match self {
+            Self::Selection(merge) | Self::Switch(merge) => [None, Some(merge)],
+            Self::Loop { merge, continue_target } => [Some(continue_target), Some(merge)],
+        }
+    }
+
     /// What `block` declares, if it is a header that names blocks of its function.
     pub fn of(block: Block<'_>) -> Option<Self> {
         let instruction = block.merge()?;

@@ -2,9 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
+use super::calls::by_function;
 use super::{CallGraph, Lists};
 use crate::spec::Op;
-use crate::{Id, Module, Section};
+use crate::{Id, Instruction, Module, Section};
 
 /// A function that reaches no more items than this keeps them in a list, which spares every entry
 /// point that calls it the walk below it. Keeping longer lists would take quadratic memory.
@@ -65,30 +66,61 @@ impl<'g> Reachable<'g, Id> {
     /// The module-scope variables that functions name in their instructions.
     pub fn global_variables(module: &Module<'_>, calls: &'g CallGraph) -> Self {
         let globals = module.section(Section::Globals);
-        let variables = globals.filter(|global| matches!(global.op(), Op::Variable | Op::UntypedVariableKHR));
+        let variables = globals.filter(|&global| is_variable(global));
         Self::uses_of(module, calls, variables.map(|variable| variable.id(2)))
     }
 
     /// Those of `ids` that functions name in their instructions.
     pub(super) fn uses_of(module: &Module<'_>, calls: &'g CallGraph, ids: impl Iterator<Item = Id>) -> Self {
-        const UNWANTED: u32 = 0;
-        const UNUSED: u32 = u32::MAX;
-        // Otherwise: one more than the index of the function that used it last.
-        let mut last_user = module.id_map(UNWANTED);
-        ids.for_each(|id| last_user[id] = UNUSED);
-        let (mut own, mut used) = (Lists::default(), Vec::new());
-        for function in module.functions() {
-            let user = function.index() + 1;
-            for instruction in function.instructions() {
-                instruction.for_each_use(|_, id| {
-                    if last_user[id] != UNWANTED && last_user[id] != user {
-                        last_user[id] = user;
-                        used.push(id);
+        let (mut is_wanted, mut uses) = (module.id_map(false), Vec::new());
+        ids.for_each(|id| is_wanted[id] = true);
+        for user in module.section(Section::Functions) {
+            user.for_each_use(|_, id| uses.extend(is_wanted[id].then_some((user.index(), id))));
+        }
+        Self::from_uses(module, calls, uses.into_iter())
+    }
+
+    /// The ids of these uses, each an instruction's index and an id, in module order.
+    pub fn from_uses(
+        module: &Module<'_>,
+        calls: &'g CallGraph,
+        uses: impl Iterator<Item = (u32, Id)>,
+    ) -> Self {
+        Self::new(calls, by_function(module, uses))
+    }
+
+    /// The variables among the ids [from](Self::from) `function`, and those that the definitions of these
+    /// name in turn, through ids that `leads_to_variable`. Sorted, each once.
+    pub fn variables_from(
+        &self,
+        module: &Module<'_>,
+        function: u32,
+        leads_to_variable: impl Fn(Id) -> bool,
+    ) -> Vec<Id> {
+        let (mut found, mut further, mut next) = (self.from(function), FxHashSet::default(), 0);
+        let direct = found.len();
+        while let Some(&id) = found.get(next) {
+            next += 1;
+            // A variable without an initialiser names no value.
+            let definition =
+                module.definition(id).filter(|own| own.op() != Op::Variable || own.words().len() > 4);
+            definition.into_iter().for_each(|own| {
+                own.for_each_use(|_, id| {
+                    if leads_to_variable(id)
+                        && found[..direct].binary_search(&id).is_err()
+                        && further.insert(id)
+                    {
+                        found.push(id);
                     }
                 });
-            }
-            own.push(used.drain(..));
+            });
         }
-        Self::new(calls, own)
+        found.retain(|&id| module.definition(id).is_some_and(is_variable));
+        found.sort_unstable();
+        found
     }
+}
+
+pub(super) fn is_variable(definition: Instruction<'_>) -> bool {
+    matches!(definition.op(), Op::Variable | Op::UntypedVariableKHR)
 }

@@ -223,7 +223,12 @@ pub fn tell_report(path: &Path, report: &Report) {
 
 fn list_rules() -> Outcome {
     let describe = |rule: val::Rule| {
-        format!("{:34} {}{}\n", rule.id, rule.summary, if rule.extra { " (not with --compat)" } else { "" })
+        let mode = match rule {
+            val::Rule { extra: true, .. } => " (not with --compat)",
+            val::Rule { compat_only: true, .. } => " (only with --compat)",
+            _ => "",
+        };
+        format!("{:34} {}{mode}\n", rule.id, rule.summary)
     };
     files::write("-".as_ref(), val::Rule::all().map(describe).collect::<String>().as_bytes())
 }

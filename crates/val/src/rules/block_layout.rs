@@ -1,5 +1,7 @@
 //! Vulkan's rules for explicit layout ("Offset and Stride Assignment"), and for where there is none.
 
+use std::cell::Cell;
+
 use spirvkit_core::analysis::AppliedDecoration;
 
 use super::heaps;
@@ -14,6 +16,7 @@ rules! {
     STRADDLE = "block-layout-straddle": "No vector crosses a 16-byte boundary that it need not cross.";
     FORBIDDEN = "block-layout-forbidden": "Memory that only the shader sees has no layout decorations.";
     OPEN_VECTOR = "block-layout-open-vector": "No vector in a block has a specialisation constant as its size.";
+    LARGE = "block-layout-large" extra: "Layouts hold where offsets and sizes reach 4 GiB too.";
 }
 
 pub static GROUP: Group = Group {
@@ -62,6 +65,10 @@ struct Checker<'c> {
     known: Vec<[Option<Option<Extent>>; 3]>,
     /// The members of the structures under way, innermost last.
     placed: Vec<Placed<'c>>,
+    /// Whether bytes are counted in 64 bits. spirv-val counts in 32, and so misses the faults of larger members.
+    is_exact: bool,
+    /// Whether a count was too large for 32 bits.
+    has_overflowed: Cell<bool>,
 }
 
 fn is_laid_out(variable: Site<'_>) -> bool {
@@ -103,12 +110,25 @@ fn module(cx: &Context<'_>) {
     if !cx.is_vulkan() || cx.options.skip_block_layout {
         return;
     }
+    let earlier = cx.faults.borrow().len();
+    if check_memory(cx, false) && cx.faults.borrow().len() == earlier {
+        let _ = cx.under(LARGE, || {
+            check_memory(cx, true);
+            Ok(())
+        });
+    }
+}
+
+/// Gives whether a count of bytes was too large for 32 bits.
+fn check_memory(cx: &Context<'_>, is_exact: bool) -> bool {
     let mut checker = Checker {
         cx,
         rules: Alignment::Base,
         storage: Storage::Uniform,
         known: Vec::new(),
         placed: Vec::new(),
+        is_exact,
+        has_overflowed: Cell::new(false),
     };
     for variable in cx.variables().filter(|&variable| is_laid_out(variable)) {
         let _ = checker.memory(variable.variable_type(), Storage(variable.word(3)));
@@ -116,6 +136,7 @@ fn module(cx: &Context<'_>) {
     if cx.has_any(&[Capability::PhysicalStorageBufferAddresses, Capability::UntypedPointersKHR]) {
         checker.accesses();
     }
+    checker.has_overflowed.get()
 }
 
 impl<'c> Checker<'c> {
@@ -185,9 +206,9 @@ impl<'c> Checker<'c> {
         is_enabled && self.rules != Alignment::Scalar
     }
 
-    /// spirv-val counts bytes in 32 bits, and so misses the overlaps of larger members.
     fn bytes(&self, count: u64) -> u64 {
-        if self.cx.options.compat { count & u64::from(u32::MAX) } else { count.min(1 << 62) }
+        self.has_overflowed.update(|has| has || count >= u64::from(u32::MAX));
+        if self.is_exact { count.min(1 << 62) } else { count & u64::from(u32::MAX) }
     }
 
     fn times(&self, a: u64, b: u64) -> u64 {
@@ -251,8 +272,9 @@ impl<'c> Checker<'c> {
     /// The offset or stride that a decoration gives, unless that is left to specialisation.
     fn value(&self, decoration: AppliedDecoration<'_>) -> Option<u64> {
         if matches!(decoration.kind, D::Offset | D::ArrayStride) {
-            let is_unknown = self.cx.options.compat && decoration.value() == u32::MAX;
-            return (!is_unknown).then_some(decoration.value().into());
+            // To spirv-val, the highest number means none.
+            let bytes = self.bytes(decoration.value().into());
+            return (self.is_exact || bytes != u64::from(u32::MAX)).then_some(bytes);
         }
         let constant = self.cx.def(Id(decoration.value()));
         match constant.op() {

@@ -17,6 +17,7 @@ rules! {
     LENGTH = "built-in-length": "In Vulkan, a mesh shader's built-in arrays have an element for each primitive.";
     OPENCL_TYPE = "opencl-built-in-type" extra: "In OpenCL, a built-in variable has its type.";
     OPENCL_STORAGE = "opencl-built-in-storage" extra: "In OpenCL, a built-in variable is in Input storage.";
+    TYPED_HEAP = "built-in-typed-heap" extra: "A descriptor heap has its storage class even if its variable is typed.";
 }
 
 pub static GROUP: Group = Group { rules: RULES, rows: &[], module: Some(module) };
@@ -130,9 +131,8 @@ fn check_declaration(cx: &Context<'_>, subject: Subject, built_in: BuiltIn) -> C
         }
         _ if is_only_a_variable(built_in) => {
             require!(at, subject.1.is_none(), FORM, "{built_in} must be a variable, but is {subject}");
-            // spirv-val checks the storage of untyped heaps only.
-            if cx.options.compat && built_in >= BuiltIn::SamplerHeapEXT && at.op() == Op::Variable {
-                return Ok(());
+            if built_in >= BuiltIn::SamplerHeapEXT && at.op() == Op::Variable {
+                return cx.under(TYPED_HEAP, || check_storage(at, Storage(at.word(3)), (subject, built_in)));
             }
         }
         _ => {}

@@ -13,7 +13,7 @@ rules! {
 
 const ANY_SCALAR: Want = of(kind::BOOL | kind::INT | kind::FLOAT | kind::POINTER);
 const ANY_VECTOR: Want = ANY_SCALAR.vector();
-const MOST_INDEXES: usize = 255;
+const MOST_INDEXES: usize = spirvkit_core::limits::UNIVERSAL_INDEXES as usize;
 
 #[rustfmt::skip]
 pub static GROUP: Group = Group {

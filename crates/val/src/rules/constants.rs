@@ -10,6 +10,7 @@ rules! {
     TYPE = "constant-type": "A constant has a type that its instruction can make.";
     COMPOSITE = "constant-composite": "A constant composite is made of constants.";
     OPERATION = "constant-operation": "OpSpecConstantOp has an operation that the specification lists for it.";
+    CHAIN = "constant-access-chain" extra: "An access chain in OpSpecConstantOp keeps the rules of any other.";
 }
 
 #[rustfmt::skip]
@@ -86,10 +87,13 @@ fn operation(at: Site<'_>) -> Check {
         _ => &[],
     };
     need_capability(at, format_args!("{op} in a constant"), needed)?;
-    if cx.options.compat && op.class() == Some(Class::Memory) && at.result_ty().is_pointer() {
-        return Ok(());
-    }
+
     let first = Instruction::first_word(op, at.words().len() - 1);
     let words = [&[first, at.word(1), at.word(2)], at.words_from(4)].concat();
-    check_instruction(cx.site(Instruction::new(&words, at.index(), at.context())))
+    let check = || check_instruction(cx.site(Instruction::new(&words, at.index(), at.context())));
+    if op.class() == Some(Class::Memory) && at.result_ty().is_pointer() {
+        cx.under(CHAIN, check)
+    } else {
+        check()
+    }
 }

@@ -21,6 +21,7 @@ rules! {
     COHERENT = "memory-model-decoration": "The Vulkan memory model has no Coherent or Volatile decoration.";
     LINKAGE = "linkage": "Exactly the functions without a body are imported, and no initialised variable is.";
     FAST_MATH_DEFAULT = "fast-math-default": "Under FPFastMathDefault there is no NoContraction and no Fast flag.";
+    PER_CASE = "decoration-per-case" compat: "An id has one cache control or float mode of Intel's, not one for each case.";
 }
 
 pub static GROUP: Group =
@@ -98,24 +99,24 @@ fn module(cx: &Context<'_>) {
 }
 
 #[rustfmt::skip]
-fn may_repeat(cx: &Context<'_>, kind: D) -> bool {
+fn is_per_case(kind: D) -> bool {
     // Their extensions have one for each cache level or float width, which spirv-val refuses.
-    let is_per_case = matches!(kind,
+    matches!(kind,
         D::CacheControlLoadINTEL | D::CacheControlStoreINTEL | D::FunctionRoundingModeINTEL
-        | D::FunctionDenormModeINTEL | D::FunctionFloatingPointModeINTEL);
-    matches!(kind, D::FuncParamAttr | D::UserSemantic) || is_per_case && !cx.options.compat
+        | D::FunctionDenormModeINTEL | D::FunctionFloatingPointModeINTEL)
 }
 
 /// Holds a decoration against the `earlier` ones of its subject, and adds it to them.
 fn check_company(at: Site<'_>, subject: Subject, kind: D, earlier: &mut Vec<D>) -> Check {
     if matches!(at.op(), Op::DecorateId | Op::DecorateString | Op::MemberDecorateString)
-        || may_repeat(at.cx, kind)
+        || matches!(kind, D::FuncParamAttr | D::UserSemantic)
     {
         return Ok(());
     }
     for &other in earlier.iter() {
         if other == kind {
-            return at.fail(REPEATED, format_args!("{subject} already has a {kind} decoration"));
+            let rule = if is_per_case(kind) { PER_CASE } else { REPEATED };
+            return at.fail(rule, format_args!("{subject} already has a {kind} decoration"));
         }
         let conflicts = EXCLUSIVE.iter().any(|&pair| pair == [kind, other] || pair == [other, kind]);
         require!(at, !conflicts, CONFLICT, "{subject} cannot be both {other} and {kind}");

@@ -12,6 +12,7 @@ rules! {
     CALL = "function-call": "A call has the argument and result types of its function.";
     ARGUMENT = "function-pointer-argument": "A logical pointer argument is a memory object in storage that can be passed.";
     RETURN = "return": "A function returns a value of its result type, or none if that is void.";
+    PARAMETERS = "function-parameters" extra: "A function leaves out none of the parameters of its type.";
 }
 
 pub static GROUP: Group =
@@ -58,11 +59,11 @@ fn check_function(cx: &Context<'_>, function: spirvkit_core::Function<'_>) -> Ch
         at.id(4)
     );
     let (wanted, count) = (declared.ids_from(3), function.parameters().count());
-    let fits = count == wanted.len() || count < wanted.len() && cx.options.compat;
+    let rule = if count < wanted.len() { PARAMETERS } else { SIGNATURE };
     require!(
         at,
-        fits,
-        SIGNATURE,
+        count == wanted.len(),
+        rule,
         "{} has {} parameters, but the function has {count}",
         at.id(4),
         wanted.len()

@@ -13,6 +13,7 @@ rules! {
     TYPE = "location-type": "In Vulkan, what has a location is made of numbers.";
     OVERLAP = "location-overlap": "In Vulkan, no two inputs or outputs share a component of a location.";
     INDEX = "location-index": "In Vulkan, only the outputs of a fragment shader have an Index.";
+    INNER = "location-inner-array" extra: "In Vulkan, the later elements of an array in an array overlap nothing.";
 }
 
 pub static GROUP: Group = Group { rules: RULES, rows: &[], module: None };
@@ -21,7 +22,8 @@ pub static GROUP: Group = Group { rules: RULES, rows: &[], module: None };
 #[derive(Default)]
 pub struct Locations {
     /// For each location, four bits of components for each [`Space`].
-    taken: Vec<u64>,
+    /// The second has only those that spirv-val knows of.
+    taken: Vec<[u64; 2]>,
     /// How many locations each structure takes, by type slot; empty until one is met.
     counts: Vec<Option<Option<u32>>>,
 }
@@ -145,28 +147,31 @@ impl Locations {
         let mask = ((1u64 << components) - 1) << component.min(3);
         let span = 1 + u32::from(components > 4);
         // Of each inner array of scalars or vectors, spirv-val sees only the first element.
-        let skips = at.cx.options.compat && ty.is_array() && single.form & (form::SCALAR | form::VECTOR) != 0;
+        let skips = ty.is_array() && single.form & (form::SCALAR | form::VECTOR) != 0;
         let period = if skips { self.count(at, at.cx.element(ty))? } else { span };
         let locations = first..first.saturating_add(count).min(MAX_CHECKED_LOCATIONS);
-        for location in locations.filter(|location| (location - first) % period < span) {
-            let is_second = (location - first) % period == 1;
+        for location in locations {
+            let (is_second, is_seen) = ((location - first) % span == 1, (location - first) % period < span);
             let wanted = (if is_second { mask >> 4 } else { mask } & 0xf) << shift;
             if self.taken.len() <= location as usize {
-                self.taken.resize(location as usize + 16, 0);
+                self.taken.resize(location as usize + 16, [0; 2]);
             }
-            let shared = (self.taken[location as usize] & wanted) >> shift;
-            self.taken[location as usize] |= wanted;
+            let ([taken, seen], own_seen) =
+                (&mut self.taken[location as usize], if is_seen { wanted } else { 0 });
+            let (rule, shared) =
+                if *seen & own_seen != 0 { (OVERLAP, *seen & own_seen) } else { (INNER, *taken & wanted) };
+            (*taken, *seen) = (*taken | wanted, *seen | own_seen);
             if shared != 0 {
                 let vuid = if space.is_output {
                     "StandaloneSpirv-OpEntryPoint-08722"
                 } else {
                     "StandaloneSpirv-OpEntryPoint-08721"
                 };
-                let component = shared.trailing_zeros();
+                let component = shared.trailing_zeros() - shift;
                 let message = format_args!(
                     "{subject} needs component {component} of location {location}, which is taken"
                 );
-                return at.fail(OVERLAP.vuid(vuid), message);
+                at.fail(rule.vuid(vuid), message)?;
             }
         }
         Ok(())

@@ -18,6 +18,7 @@ rules! {
     MISSING = "mode-missing": "An entry point has the execution modes that its model needs.";
     CONFLICT = "mode-conflict": "An entry point has no two execution modes that exclude each other.";
     SIZE = "work-group-size": "A work-group is not empty, and divides into its derivative groups.";
+    UNASSIGNED = "fast-math-unassigned" extra: "Default fast-math flags have none of the unassigned low bits.";
 }
 
 pub static GROUP: Group = Group {
@@ -159,10 +160,9 @@ fn fast_math_default(at: Site<'_>) -> Check {
             .fail(OPERANDS, format_args!("the flags must be a 32-bit integer OpConstant, but {id} is none"));
     };
     let flags = FPFastMathMode(bits as u32);
-    // spirv-val also takes the unassigned bits below the last flag.
-    let is_passed = |flag: FPFastMathMode| cx.options.compat && flag.0 < FPFastMathMode::AllowTransform.0;
-    let is_known = flags.iter().all(|flag| flag.entry().is_some() || is_passed(flag));
-    require!(at, is_known, OPERANDS, "{id} must hold fast-math flags, but is {bits:#x}");
+    let unknown = flags.iter().filter(|flag| flag.entry().is_none()).map(|flag| flag.0).max();
+    let rule = if unknown < Some(FPFastMathMode::AllowTransform.0) { UNASSIGNED } else { OPERANDS };
+    require!(at, unknown.is_none(), rule, "{id} must hold fast-math flags, but is {bits:#x}");
     require!(at, !flags.contains(FPFastMathMode::Fast), FAST_MATH, "the default flags cannot include Fast");
     fast_math_flags(at, flags)
 }

@@ -8,6 +8,7 @@ rules! {
     BLOCK = "block-missing": "In Vulkan, buffers, push constants and untyped work-group memory are blocks.";
     NESTED = "block-nested": "No block holds another, and an array of blocks has no stride.";
     BINDING = "binding-missing": "In Vulkan, each resource has a DescriptorSet and a Binding, or a Location.";
+    OUTERMOST = "block-outermost" extra: "In Vulkan, the outermost structure of a buffer is the block.";
 }
 
 pub static GROUP: Group = Group { rules: RULES, rows: &[], module: Some(module) };
@@ -38,16 +39,14 @@ fn check_variable(at: Site<'_>) -> Check {
     let (cx, id, storage, data) = (at.cx, at.id(2), Storage(at.word(3)), at.variable_type());
 
     let single = if data.is_array() { cx.element(data) } else { data };
-    // spirv-val is content with a block further in.
-    let is_excused = cx.options.compat && single.holds(holds::BLOCK) && !cx.is_block(single);
+    let block = if single.holds(holds::BLOCK) && !cx.is_block(single) { OUTERMOST } else { BLOCK };
     match storage {
-        Storage::Uniform | Storage::StorageBuffer | Storage::PushConstant if is_excused => {}
         Storage::Uniform if single.op == Op::TypeStruct => {
-            let rule = BLOCK.vuid("StandaloneSpirv-Uniform-06676");
+            let rule = block.vuid("StandaloneSpirv-Uniform-06676");
             require!(at, cx.is_block(single), rule, "{} must be decorated Block or BufferBlock", single.id);
         }
         Storage::StorageBuffer | Storage::PushConstant if single.op == Op::TypeStruct => {
-            let rule = BLOCK.vuid("StandaloneSpirv-PushConstant-06675");
+            let rule = block.vuid("StandaloneSpirv-PushConstant-06675");
             let is_block = cx.decorations.has(single.id, D::Block);
             require!(at, is_block, rule, "in {storage} storage, {} must be decorated Block", single.id);
         }

@@ -15,6 +15,7 @@ rules! {
     BARRIER = "barrier-types": "Named barriers have the operand and result types that they take.";
     BARRIER_STAGE = "barrier-stage": "Control barriers are used only in the stages that have them.";
     OPENCL = "opencl-scope" extra: "Scopes are among those of the OpenCL environment.";
+    UNEQUAL_OPEN = "semantics-unequal-open" compat: "Unequal is relaxed if Equal is not a plain constant.";
 }
 
 type Semantics = MemorySemantics;
@@ -277,8 +278,9 @@ fn check_vulkan(at: Site<'_>, semantics: Semantics, scope: Option<u64>) -> Check
 fn check_unequal(at: Site<'_>, equal: Option<Semantics>, unequal: Semantics) -> Check {
     let rule = UNEQUAL.vuid("StandaloneSpirv-UnequalMemorySemantics-10875");
     require!(at, !unequal.intersects(RELEASING), rule, "Unequal cannot release, but is {unequal}");
-    // spirv-val takes semantics that are not yet known for relaxed ones.
-    let Some(equal) = equal.or(at.cx.options.compat.then_some(Semantics::Relaxed)) else { return Ok(()) };
+    let Some(equal) = equal else {
+        return at.cx.under(UNEQUAL_OPEN, || check_unequal(at, Some(Semantics::Relaxed), unequal));
+    };
     let added = unequal & !equal;
     let is_stronger = added.contains(Semantics::SequentiallyConsistent)
         || unequal.contains(Semantics::Acquire) && !equal.intersects(ORDERS);

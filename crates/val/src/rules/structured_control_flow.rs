@@ -50,33 +50,15 @@ struct Surroundings {
 
 pub fn check(flow: &Flow<'_>, reconverges: bool) -> Check {
     let merges: Vec<_> = flow.function.blocks().map(Merge::of).collect();
-    let graph = Cfg::from_successors(merges.len(), |block| structural_successors(flow, &merges, block));
+    let graph = Cfg::with_merges(merges.len(), |block| {
+        (merges[block as usize], flow.cfg.successors(block).iter().copied())
+    });
     let structure = Structure { flow, merges, dominators: Dominators::new(&graph), graph };
     structure.check_headers()?;
     structure.check_loops()?;
     structure.check_selections()?;
     structure.check_constructs()?;
     if reconverges { structure.check_reconvergence() } else { Ok(()) }
-}
-
-/// The continue target and the merge block that a header names.
-fn declared(merge: Option<Merge>) -> [Option<u32>; 2] {
-    match merge {
-        None => [None, None],
-        Some(Merge::Selection(merge) | Merge::Switch(merge)) => [None, Some(merge)],
-        Some(Merge::Loop { merge, continue_target }) => [Some(continue_target), Some(merge)],
-    }
-}
-
-fn structural_successors<'f>(
-    flow: &'f Flow<'_>,
-    merges: &[Option<Merge>],
-    block: u32,
-) -> impl Iterator<Item = u32> + use<'f> {
-    let named = declared(merges[block as usize]);
-    let branches =
-        flow.cfg.successors(block).iter().copied().filter(move |&target| !named.contains(&Some(target)));
-    branches.chain(named.into_iter().flatten())
 }
 
 impl Structure<'_> {
@@ -88,7 +70,7 @@ impl Structure<'_> {
     fn check_headers(&self) -> Check {
         let mut is_merge = vec![false; self.merges.len()];
         for (header, merge, at) in self.headers() {
-            let ([continue_target, Some(merge)], label) = (declared(Some(merge)), at.id(1)) else { continue };
+            let ([continue_target, Some(merge)], label) = (merge.targets(), at.id(1)) else { continue };
             let is_taken = std::mem::replace(&mut is_merge[merge as usize], true);
             require!(at, !is_taken, MERGE, "{label} is already the merge block of another header");
             require!(
@@ -185,7 +167,11 @@ impl Structure<'_> {
         let mut is_known = vec![false; self.merges.len()];
         for &block in self.graph.reverse_post_order() {
             let (merge, at) = (self.merges[block as usize], self.flow.terminator(block));
-            declared(merge).into_iter().flatten().for_each(|named| is_known[named as usize] = true);
+            merge
+                .into_iter()
+                .flat_map(Merge::targets)
+                .flatten()
+                .for_each(|named| is_known[named as usize] = true);
             if !matches!(at.op(), Op::BranchConditional | Op::Switch) {
                 continue;
             }
@@ -365,7 +351,12 @@ impl Structure<'_> {
             require!(at, is_parting, RECONVERGENCE, "the two targets must differ, but both are {}", at.id(2));
             let cases = if at.op() == Op::Switch { flow.cfg.successors(block) } else { &[] };
             let header = matches!(merge, Some(Merge::Loop { .. })).then_some(block);
-            let joins = declared(merge).into_iter().chain([header]).flatten().chain(cases.iter().copied());
+            let joins = merge
+                .into_iter()
+                .flat_map(Merge::targets)
+                .chain([header])
+                .flatten()
+                .chain(cases.iter().copied());
             joins.for_each(|join| may_join[join as usize] = true);
         }
         for block in flow.function.blocks() {

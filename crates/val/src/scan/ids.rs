@@ -62,9 +62,12 @@ pub fn define(cx: &mut Context<'_>, instruction: Instruction<'_>, place: Place) 
     let mut flags = IdInfo::VALUE;
     if is_watched(cx, instruction, place.block == 0) {
         flags |= IdInfo::WATCHED;
-        if place.block == 0 && matches!(op, Op::Variable | Op::UntypedVariableKHR) {
-            cx.global_variables.push(instruction.index());
-        }
+    }
+    if place.block == 0 && matches!(op, Op::Variable | Op::UntypedVariableKHR) {
+        cx.global_variables.push(instruction.index());
+        flags |= IdInfo::LEADS_TO_VARIABLE;
+    } else if place.block == 0 && names_variable(cx, instruction) {
+        flags |= IdInfo::LEADS_TO_VARIABLE | IdInfo::WATCHED;
     }
     if ty.flags & IdInfo::LOGICAL_POINTER != 0 && type_slot != 0 {
         let _ = logical_pointers::check_result(cx.site(instruction));
@@ -77,6 +80,12 @@ pub fn define(cx: &mut Context<'_>, instruction: Instruction<'_>, place: Place) 
     cx.ids[id] =
         IdInfo { type_slot, block: if op == Op::Function { 0 } else { place.block }, op: op.0 as u16, flags };
     Ok(())
+}
+
+/// Whether an operand of the instruction that was just scanned leads to a variable.
+fn names_variable(cx: &Context<'_>, instruction: Instruction<'_>) -> bool {
+    let mut own = cx.watched_uses.iter().rev().take_while(|found| found.user == instruction.index());
+    own.any(|found| cx.leads_to_variable(found.id))
 }
 
 fn define_untyped(cx: &mut Context<'_>, instruction: Instruction<'_>, place: Place) -> Check {
@@ -160,7 +169,7 @@ pub fn take_plain_use(cx: &mut Context<'_>, op: Op, found: Use, place: Place) ->
     }
     if flags == IdInfo::VALUE && block > place.entry_block && op != Op::Phi {
         cx.distant_uses.push(found);
-    } else if flags == IdInfo::VALUE | IdInfo::WATCHED && block == 0
+    } else if flags & !IdInfo::LEADS_TO_VARIABLE == IdInfo::VALUE | IdInfo::WATCHED && block == 0
         || flags == 0
             && op == Op::FunctionCall
             && found.at == 3

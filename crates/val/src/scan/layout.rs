@@ -13,6 +13,7 @@ rules! {
     BLOCK = "layout-block": "A block is a label, instructions and one terminator.";
     POSITION = "layout-position": "Variables and phis start their block, and a merge comes just before its branch.";
     GRAPH = "layout-graph": "Graphs follow the functions; each is inputs, operations, outputs and an end.";
+    PIPE_STORAGE = "layout-pipe-storage" compat: "OpConstantPipeStorage is in a block, not among the constants.";
 }
 
 /// Which block an instruction is in, counted through the module from 1; zero outside functions.
@@ -166,12 +167,12 @@ impl Layout {
             }
             _ => {}
         }
-        require!(
-            at,
-            home(at) != Home::Block,
-            SECTION,
-            "this instruction belongs in a function, but is outside any"
-        );
+        let (is_local, rule) = if op == Op::ConstantPipeStorage {
+            (true, PIPE_STORAGE)
+        } else {
+            (home(at) == Home::Block, SECTION)
+        };
+        require!(at, !is_local, rule, "this instruction belongs in a function, but is outside any");
         let current = self.section.unwrap_or(Section::Capabilities);
         // Alias scopes come before the decorations that name them, but compilers also put them later.
         let is_alias_scope =
@@ -348,8 +349,7 @@ fn home(at: Site<'_>) -> Home {
         Op::ExtInst | Op::ExtInstWithForwardRefsKHR if is_local_debug_info(at) => Home::Block,
         Op::ExtInst | Op::ExtInstWithForwardRefsKHR if is_debug_info(at) => Home::Module,
         Op::ExtInst | Op::ExtInstWithForwardRefsKHR if at.is_non_semantic() => Home::Anywhere,
-        // Compilers put it with the constants, but spirv-val takes it only in a block.
-        Op::ConstantPipeStorage if at.cx.options.compat => Home::Block,
+
         Op::ConstantPipeStorage => Home::Anywhere,
         Op::TypeForwardPointer
         | Op::TypeStructContinuedINTEL

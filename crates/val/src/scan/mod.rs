@@ -6,7 +6,7 @@ pub mod layout;
 pub mod operands;
 
 use rustc_hash::FxHashMap;
-use spirvkit_core::analysis::{CallGraph, Decorations, Lists, Reachable};
+use spirvkit_core::analysis::{CallGraph, Decorations, Reachable};
 use spirvkit_core::{Module, Section};
 
 use crate::context::{Context, EntryPoint, IdInfo, Use};
@@ -69,10 +69,8 @@ pub fn scan(cx: &mut Context<'_>) -> Check {
     if !(layout.finish(cx).is_ok() && is_sound) {
         return Err(Failed);
     }
-    let (variables, callees) = references_by_function(cx);
-    cx.calls = CallGraph::from_callees(callees);
-    cx.entry_points = entry_points(cx.module, &Reachable::new(&cx.calls, variables));
-
+    cx.calls = call_graph(cx);
+    cx.entry_points = entry_points(cx);
     Ok(())
 }
 
@@ -104,40 +102,17 @@ fn check_header(cx: &Context<'_>) -> Check {
     Ok(())
 }
 
-/// For each function, the module-scope variables that it names and the functions that it calls.
-fn references_by_function(cx: &Context<'_>) -> (Lists<Id>, Lists<u32>) {
-    let (module, count) = (cx.module, cx.module.functions().len());
-    let (mut variables, mut callees) = (Lists::with_capacity(count, 16), Lists::with_capacity(count, count));
-    let (mut named, mut called, mut rest) = (Vec::with_capacity(64), Vec::new(), &cx.watched_uses[..]);
-    // For each function, its number and the last function that was seen to call it.
-    let numbered = || module.functions().map(|function| (function.id(), (function.index(), None))).collect();
-    let mut numbers: Option<FxHashMap<_, _>> = None;
-    for function in module.functions() {
-        let indexes = function.indexes();
-        let uses;
-        (uses, rest) = rest.split_at(rest.iter().take_while(|found| found.user < indexes.end).count());
-        for &Use { id, user, at } in uses.iter().skip_while(|found| found.user < indexes.start) {
-            match cx.op_of(id) {
-                Op::Variable | Op::UntypedVariableKHR if cx.ids[id].block == 0 => named.push(id),
-                Op::Function if at == 3 && module.instruction(user).op() == Op::FunctionCall => {
-                    if let Some((callee, last_caller)) = numbers.get_or_insert_with(numbered).get_mut(&id)
-                        && last_caller.replace(function.index()) != Some(function.index())
-                    {
-                        called.push(*callee);
-                    }
-                }
-                _ => {}
-            }
-        }
-        named.sort_unstable();
-        named.dedup();
-        variables.push(named.drain(..));
-        callees.push(called.drain(..));
-    }
-    (variables, callees)
+/// Makes the call graph from the uses that the scan has recorded, which spares a walk of the code.
+fn call_graph(cx: &Context<'_>) -> CallGraph {
+    let is_call = |found: &&Use| found.at == 3 && cx.module.instruction(found.user).op() == Op::FunctionCall;
+    let functions = cx.watched_uses.iter().filter(|found| cx.op_of(found.id) == Op::Function);
+    CallGraph::from_calls(cx.module, functions.filter(is_call).map(|found| (found.user, found.id)))
 }
 
-fn entry_points<'m>(module: &'m Module<'m>, variables: &Reachable<'_, Id>) -> Vec<EntryPoint<'m>> {
+fn entry_points<'m>(cx: &Context<'m>) -> Vec<EntryPoint<'m>> {
+    let (module, leads) = (cx.module, |id| cx.leads_to_variable(id));
+    let uses = cx.watched_uses.iter().filter(|found| leads(found.id)).map(|found| (found.user, found.id));
+    let used = Reachable::from_uses(module, &cx.calls, uses);
     let mut modes = FxHashMap::<Id, Vec<Instruction<'m>>>::default();
     module.section(Section::ExecutionModes).for_each(|mode| modes.entry(mode.id(1)).or_default().push(mode));
     let describe = |instruction: Instruction<'m>| {
@@ -152,7 +127,9 @@ fn entry_points<'m>(module: &'m Module<'m>, variables: &Reachable<'_, Id>) -> Ve
             interface: instruction.ids_from(first + 2 + name.word_count()),
             function,
             modes: modes.get(&id).cloned().unwrap_or_default(),
-            variables: function.map(|function| variables.from(function.index())).unwrap_or_default(),
+            variables: function
+                .map(|function| used.variables_from(module, function.index(), leads))
+                .unwrap_or_default(),
         }
     };
     module.section(Section::EntryPoints).map(describe).collect()

@@ -48,8 +48,8 @@ pub fn check(at: Site<'_>, instruction: Clspv) -> Check {
             "Variable" => continue,
             _ => (is_number_constant(cx, id), NUMBER_CONSTANT),
         };
-        if !holds && !is_overlooked(at, word) {
-            wrong_sort(at, word, rule, wanted)?;
+        if !holds {
+            wrong_sort(at, word, rule_for_operand(at, word, rule), wanted)?;
         }
     }
     if is_kernel { kernel(at) } else { Ok(()) }

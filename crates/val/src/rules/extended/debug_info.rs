@@ -129,9 +129,10 @@ pub fn check(at: Site<'_>, set: ExtInstSet) -> Check {
     }
     let (fixed, repeated) = operands(instruction, is_shader);
     for (word, &is) in (FIRST..at.words().len()).zip(fixed.iter().chain(repeated.iter().cycle())) {
-        let is_checked = || instruction == D::DebugTypeBasic || !is_overlooked(at, word);
-        if !is.admits(at.cx, at.id(word), is_shader) && is_checked() {
-            wrong_sort(at, word, DEBUG, is)?;
+        if !is.admits(at.cx, at.id(word), is_shader) {
+            let rule =
+                if instruction == D::DebugTypeBasic { DEBUG } else { rule_for_operand(at, word, DEBUG) };
+            wrong_sort(at, word, rule, is)?;
         }
     }
 

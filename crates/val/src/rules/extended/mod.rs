@@ -21,6 +21,7 @@ rules! {
     POSITION = "debug-position": "Lines and columns in debug info are in order, and within the source text.";
     CLSPV = "clspv-reflection": "clspv's reflection names kernels, and has constants and strings where it takes them.";
     CLSPV_RECENT = "clspv-recent" extra: "So do the instructions that clspv's reflection has had since version 6.";
+    LAST_OPTIONAL = "ext-last-optional" extra: "The last optional operand is right even if unknown ones follow it.";
 }
 
 #[rustfmt::skip]
@@ -112,14 +113,14 @@ pub fn wrong_sort(at: Site<'_>, word: usize, rule: Rule, wanted: impl std::fmt::
     }
 }
 
-/// Whether word `word` is an optional operand that spirv-val overlooks, because unknown ones follow.
-fn is_overlooked(at: Site<'_>, word: usize) -> bool {
+/// `rule`, unless word `word` is an optional operand that spirv-val overlooks, because unknown ones follow.
+fn rule_for_operand(at: Site<'_>, word: usize, rule: Rule) -> Rule {
     let entry = at.extended().and_then(|(set, number)| set.instructions().get(number));
     let known = entry.map_or(&[][..], |entry| entry.operands);
-    at.cx.options.compat
-        && word + 1 == FIRST + known.len()
+    let is_overlooked = word + 1 == FIRST + known.len()
         && word + 1 < at.words().len()
-        && known.last().is_some_and(|last| last.quantifier == Quantifier::Optional)
+        && known.last().is_some_and(|last| last.quantifier == Quantifier::Optional);
+    if is_overlooked { LAST_OPTIONAL } else { rule }
 }
 
 /// How non-semantic sets state a number.

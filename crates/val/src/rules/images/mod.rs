@@ -24,6 +24,7 @@ rules! {
     PROCESSING = "image-processing": "Textures for QCOM image processing are decorated so, and used for nothing else.";
     TILE = "tile-image-location": "In Vulkan, no two tile images of an entry point share a location.";
     OPENCL =  "opencl-image" extra: "Images and their use are as the OpenCL environment lists them.";
+    OPENCL_WRITE = "opencl-image-write" compat: "Before OpenCL 3.0, a write takes no image operands.";
 }
 
 #[rustfmt::skip]

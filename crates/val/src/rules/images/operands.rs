@@ -77,9 +77,14 @@ pub fn check(at: Site<'_>, image: &Image<'_>, texel: &Type) -> Check {
     require!(at, has_sample, OPERAND, "{} is multisampled, but there is no Sample operand", image.id);
     if at.cx.env.is_opencl() {
         // spirv-val has this from an older edition of the environment's specification.
-        let is_barred = at.cx.options.compat && at.cx.env.spirv_version() <= Version::V1_2;
+        let is_barred = at.cx.env.spirv_version() <= Version::V1_2;
         let is_allowed = !is_barred || access != Access::Write || word == at.words().len();
-        require!(at, is_allowed, OPERAND, "in OpenCL a write takes no image operands, but has {mask}");
+        require!(
+            at,
+            is_allowed,
+            super::OPENCL_WRITE,
+            "in OpenCL a write takes no image operands, but has {mask}"
+        );
         require!(at, !mask.contains(Mask::ConstOffset), OPERAND, "OpenCL has no image operand ConstOffset");
     }
     for rivals in
