@@ -15,11 +15,13 @@
 mod codes;
 mod error;
 mod ir;
-pub mod limits;
+
 mod portable;
 mod print;
 mod read;
 mod write;
+
+use spirvkit_core::limits;
 
 pub use error::{Error, ErrorKind};
 pub use ir::*;

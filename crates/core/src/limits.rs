@@ -1,4 +1,4 @@
-//! Every limit on size and nesting. Input past one gets a quick refusal that names it.
+//! Every limit on size and nesting. `docs/limits.md` says what happens past each, and a test keeps it true.
 
 /// The most words in a module (4 GiB), so that offsets fit in 32 bits.
 pub const MAX_MODULE_WORDS: usize = 1 << 30;
@@ -143,3 +143,40 @@ pub const MAX_BLOCK_BYTES: u64 = 1 << 16;
 
 /// The most bytes in one local argument of an enqueued block.
 pub const MAX_ENQUEUED_LOCAL_BYTES: u64 = 1 << 20;
+
+/// The deepest nesting of structures that every consumer takes (section 2.17).
+pub const UNIVERSAL_STRUCT_DEPTH: u32 = 255;
+
+/// The most variables in a function that every consumer takes (section 2.17).
+pub const UNIVERSAL_LOCAL_VARIABLES: u32 = 524_287;
+
+/// The most module-scope variables that every consumer takes (section 2.17).
+pub const UNIVERSAL_GLOBAL_VARIABLES: u32 = 65_535;
+
+/// The most indexes of an access chain, an extraction or an insertion that every consumer takes (section 2.17).
+pub const UNIVERSAL_INDEXES: u32 = 255;
+
+/// The largest width or precision of a `printf` conversion, which keeps one from taking all memory.
+pub const MAX_PRINTED_WIDTH: usize = 1 << 15;
+
+/// The largest bitcode file, in bytes. It keeps every table index within 32 bits.
+pub const MAX_BITCODE_BYTES: usize = 512 << 20;
+
+/// How deep LLVM's types may nest, and how deep its constants may.
+pub const MAX_BITCODE_NESTING: u32 = 256;
+
+/// The widest integer type of LLVM, in bits. This is LLVM's own limit.
+pub const MAX_BITCODE_INTEGER_BITS: u64 = 1 << 23;
+
+/// The most elements of a vector type of LLVM.
+pub const MAX_BITCODE_VECTOR_LENGTH: u64 = 1 << 16;
+
+/// The most operands of an abbreviation in a bitstream.
+pub const MAX_ABBREVIATION_OPERANDS: u64 = 64;
+
+/// The most abbreviations that `BLOCKINFO` may define for one kind of block.
+pub const MAX_SHARED_ABBREVIATIONS: usize = 1 << 8;
+
+/// How many bytes may be made by repeating what a bitcode file holds once, such as a name or the element
+/// of a splat, beyond the size of the file itself.
+pub const MAX_REPEATED_BYTES: usize = 1 << 26;

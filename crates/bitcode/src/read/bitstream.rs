@@ -281,7 +281,7 @@ impl<'a> Stream<'a> {
     fn define(&mut self) -> Result<Rc<Abbreviation>> {
         let malformed = || Error::damaged("an abbreviation is malformed");
         let count = self.bits.vbr(5);
-        if count > limits::ABBREVIATION_OPERANDS {
+        if count > limits::MAX_ABBREVIATION_OPERANDS {
             return Err(malformed());
         }
         let (mut scalars, mut tail) = (Vec::new(), Tail::None);
@@ -317,10 +317,12 @@ impl<'a> Stream<'a> {
         loop {
             let more = self.next_record(&mut info, &mut record)?;
             match self.shared.get_mut(target) {
-                Some(shared) if shared.len() + info.abbreviations.len() > limits::SHARED_ABBREVIATIONS => {
+                Some(shared)
+                    if shared.len() + info.abbreviations.len() > limits::MAX_SHARED_ABBREVIATIONS =>
+                {
                     return Err(Error::unsupported(format_args!(
                         "a kind of block has more than {} abbreviations",
-                        limits::SHARED_ABBREVIATIONS
+                        limits::MAX_SHARED_ABBREVIATIONS
                     )));
                 }
                 Some(shared) => shared.append(&mut info.abbreviations),

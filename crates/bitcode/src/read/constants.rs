@@ -39,8 +39,9 @@ impl Reader<'_> {
     }
 
     fn depth(&self, id: ConstantId, level: u32, first: usize, depths: &mut [u32]) -> Result<u32> {
-        let check =
-            |depth: u32| within(depth.into(), limits::NESTING.into(), "levels of nesting in a constant");
+        let check = |depth: u32| {
+            within(depth.into(), limits::MAX_BITCODE_NESTING.into(), "levels of nesting in a constant")
+        };
         let Some(slot) = id.index().checked_sub(first) else { return Ok(1) };
         if depths[slot] == 0 {
             check(level)?;

@@ -45,8 +45,11 @@ fn is_foreign(producer: &str) -> bool {
 
 /// The bitstream after its magic number, taken out of its wrapper if it has one.
 fn unwrap(mut bytes: &[u8]) -> Result<&[u8]> {
-    if bytes.len() > limits::FILE_BYTES {
-        return Err(Error::unsupported(format_args!("the file is larger than {} bytes", limits::FILE_BYTES)));
+    if bytes.len() > limits::MAX_BITCODE_BYTES {
+        return Err(Error::unsupported(format_args!(
+            "the file is larger than {} bytes",
+            limits::MAX_BITCODE_BYTES
+        )));
     }
     if let ([codes::WRAPPER_MAGIC, _, offset, size, ..], _) = bytes.as_chunks::<4>() {
         let [offset, size] = [offset, size].map(|word| u32::from_le_bytes(*word) as usize);
@@ -83,7 +86,7 @@ impl Allowance {
         let left = self.0.get().checked_sub(bytes).ok_or_else(|| {
             Error::unsupported(format_args!(
                 "its names, splats and parameter lists are past the limit of {} bytes",
-                limits::REPEATED_BYTES
+                limits::MAX_REPEATED_BYTES
             ))
         })?;
         self.0.set(left);
@@ -104,7 +107,7 @@ impl<'a> Reader<'a> {
             pending_targets: Vec::new(),
             metadata: Default::default(),
             typed_pointers: false,
-            allowance: Allowance(Cell::new(content.len() + limits::REPEATED_BYTES)),
+            allowance: Allowance(Cell::new(content.len() + limits::MAX_REPEATED_BYTES)),
         }
     }
 
@@ -275,7 +278,7 @@ mod tests {
         out.enter(block::MODULE);
         out.enter(block::TYPES);
         out.record(ty::INTEGER, &[8]);
-        out.record(ty::VECTOR, &[limits::VECTOR_LENGTH, 0]);
+        out.record(ty::VECTOR, &[limits::MAX_BITCODE_VECTOR_LENGTH, 0]);
         out.leave();
         fill(&mut out);
         out.leave();

@@ -42,7 +42,9 @@ impl Reader<'_> {
             ty::X86_MMX => Type::Other("x86_mmx"),
             ty::X86_AMX => Type::Other("x86_amx"),
             ty::TOKEN => Type::Other("token"),
-            ty::INTEGER => Type::Int(within(fields.next()?, limits::INTEGER_BITS, "bits in an integer")?),
+            ty::INTEGER => {
+                Type::Int(within(fields.next()?, limits::MAX_BITCODE_INTEGER_BITS, "bits in an integer")?)
+            }
             ty::POINTER => Type::Pointer { address_space: fields.next()? as u32, pointee: None },
             ty::TYPED_POINTER => {
                 self.typed_pointers = true;
@@ -51,7 +53,8 @@ impl Reader<'_> {
             }
             ty::ARRAY => Type::Array { length: fields.next()?, element: self.type_id(fields.next()?)? },
             ty::VECTOR => {
-                let length = within(fields.next()?, limits::VECTOR_LENGTH, "elements in a vector")?;
+                let length =
+                    within(fields.next()?, limits::MAX_BITCODE_VECTOR_LENGTH, "elements in a vector")?;
                 let element = self.type_id(fields.next()?)?;
                 if fields.optional() != 0 {
                     return Err(Error::unsupported("a vector is scalable"));
@@ -124,7 +127,11 @@ impl Reader<'_> {
             }
             let result = if let Type::Function { result, .. } = ty { Some(result) } else { None };
             let depth = 1 + parts.iter().chain(result).map(|part| depths[part.index()]).max().unwrap_or(0);
-            depths.push(within(u64::from(depth), limits::NESTING.into(), "levels of nesting in a type")?);
+            depths.push(within(
+                u64::from(depth),
+                limits::MAX_BITCODE_NESTING.into(),
+                "levels of nesting in a type",
+            )?);
         }
         Ok(())
     }

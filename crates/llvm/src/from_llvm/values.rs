@@ -2,6 +2,7 @@
 
 use spirvkit_bitcode::{self as ir, ConstantId, ConstantKind, Global, GlobalId, Linkage, Type, Value};
 use spirvkit_core::Id;
+use spirvkit_core::limits;
 use spirvkit_core::spec::{BuiltIn, Decoration, LinkageType, Op, StorageClass};
 
 use super::emit::{Kind, MemoryUse, Ty, Val, string_words};
@@ -35,7 +36,7 @@ impl Translator<'_> {
     pub(super) fn origin(&self, mut value: Value) -> Value {
         let module = self.module;
         // Damaged aliases may form a cycle.
-        for _ in 0..ir::limits::NESTING {
+        for _ in 0..limits::MAX_BITCODE_NESTING {
             let op = match value {
                 Value::Inst(id) if let Some(inst) = self.frame.body.instructions.get(id.index()) => &inst.op,
                 Value::Constant(id) if let ConstantKind::Expression(op) = &module[id].kind => op,

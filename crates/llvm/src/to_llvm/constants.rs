@@ -1,7 +1,7 @@
 //! Constants, and the values of ids.
 
 use spirvkit_bitcode::{self as ir, ConstantKind, Type, TypeId, Value};
-use spirvkit_core::limits::MAX_EXPANDED_MEMBERS;
+use spirvkit_core::limits::{self, MAX_EXPANDED_MEMBERS};
 use spirvkit_core::spec::Op;
 use spirvkit_core::{Context, Id, Instruction};
 use spirvkit_eval::{Constant, Constants};
@@ -51,7 +51,7 @@ impl<'m> Translator<'m> {
                 .get(&id)
                 .cloned()
                 .unwrap_or_else(|| refused(format_args!("{id} is not a constant"))));
-        } else if self.frame.deferred_depth >= ir::limits::NESTING / 4 {
+        } else if self.frame.deferred_depth >= limits::MAX_BITCODE_NESTING / 4 {
             return Err(refused(format_args!("{id} is among constants that nest too deeply")));
         }
         self.frame.deferred_depth += 1;
@@ -230,7 +230,7 @@ impl<'m> Translator<'m> {
             Size { depth: whole.depth.max(part.depth + 1), members: whole.members + part.members + 1 }
         });
         check_members(size.members)?;
-        if size.depth >= ir::limits::NESTING {
+        if size.depth >= limits::MAX_BITCODE_NESTING {
             return Err(refused("constants nest too deeply"));
         }
         let val = self.constant(ty, kind);

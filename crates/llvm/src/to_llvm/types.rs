@@ -2,6 +2,7 @@
 
 use spirvkit_bitcode::{self as ir, Type, TypeId, Types};
 use spirvkit_core::analysis::{LayoutRules, Layouts};
+use spirvkit_core::limits;
 use spirvkit_core::spec::{Decoration, FPEncoding, Op, StorageClass};
 use spirvkit_core::{Id, Instruction};
 
@@ -46,8 +47,11 @@ impl<'m> Translator<'m> {
         let (ty, parts) = self.shape(declaration)?;
         let depth =
             parts.iter().filter_map(|part| self.type_depths.get(part)).max().map_or(1, |depth| depth + 1);
-        if depth >= ir::limits::NESTING {
-            return Err(refused(format_args!("types nest deeper than {} levels", ir::limits::NESTING - 1)));
+        if depth >= limits::MAX_BITCODE_NESTING {
+            return Err(refused(format_args!(
+                "types nest deeper than {} levels",
+                limits::MAX_BITCODE_NESTING - 1
+            )));
         }
         let is_distinct = matches!(ty, Type::Struct { .. } | Type::Opaque(_));
         let ty = if is_distinct { self.out.types.push(ty) } else { self.out.types.intern(ty) };
@@ -62,7 +66,9 @@ impl<'m> Translator<'m> {
         let ty = match declaration.op() {
             Op::TypeVoid => Type::Void,
             Op::TypeBool => Type::Int(1),
-            Op::TypeInt if (1..=ir::limits::INTEGER_BITS).contains(&first.0.into()) => Type::Int(first.0),
+            Op::TypeInt if (1..=limits::MAX_BITCODE_INTEGER_BITS).contains(&first.0.into()) => {
+                Type::Int(first.0)
+            }
             Op::TypeInt => {
                 return Err(refused(format_args!("integers of {} bits are not supported", first.0)));
             }
@@ -133,7 +139,7 @@ impl<'m> Translator<'m> {
 
     fn vector_type(&self, element: TypeId, length: u64) -> Result<Type> {
         let is_scalar = self.out[element].bits().is_some() || self.is_pointer(element);
-        if !is_scalar || !(1..=ir::limits::VECTOR_LENGTH).contains(&length) {
+        if !is_scalar || !(1..=limits::MAX_BITCODE_VECTOR_LENGTH).contains(&length) {
             let element = self.out.types.display(element);
             return Err(refused(format_args!("a vector of {length} elements of {element} is not supported")));
         }

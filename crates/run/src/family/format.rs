@@ -1,9 +1,7 @@
 //! C's formatted output, with OpenCL's vector specifier.
 
+use spirvkit_core::limits::MAX_PRINTED_WIDTH;
 use spirvkit_eval::Scalar;
-
-/// Keeps one conversion from taking all memory.
-const MAX_WIDTH: usize = 1 << 15;
 
 pub(super) enum Item {
     Numbers(Scalar, Vec<u64>),
@@ -59,7 +57,7 @@ fn take<'t>(text: &mut &'t [u8], is_taken: impl Fn(u8) -> bool) -> &'t [u8] {
 fn take_number(text: &mut &[u8]) -> Option<usize> {
     let mut digits = take(text, |byte| byte.is_ascii_digit()).iter();
     digits.try_fold(0, |number, digit| {
-        Some(number * 10 + usize::from(digit - b'0')).filter(|&number| number <= MAX_WIDTH)
+        Some(number * 10 + usize::from(digit - b'0')).filter(|&number| number <= MAX_PRINTED_WIDTH)
     })
 }
 
