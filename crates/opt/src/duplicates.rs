@@ -158,10 +158,15 @@ fn find_firsts(work: &Work<'_>, all: &[Place], structures: Structures) -> IdMap<
 }
 
 pub fn is_continued(editor: &Editor, found: Instruction<'_>) -> bool {
-    editor.next(found.place()).map(|next| editor.get(next)).is_some_and(|next| {
-        crate::dead::is_continuation(next.op())
-            || next.op() == Op::SourceContinued
-            || debug::kind(next) == Some(Info::DebugSourceContinued)
+    editor.next(found.place()).map(|next| editor.get(next)).is_some_and(|next| match found.op() {
+        Op::Source => next.op() == Op::SourceContinued,
+        Op::TypeStruct | Op::ConstantComposite | Op::SpecConstantComposite => {
+            crate::dead::is_continuation(next.op())
+        }
+        _ => {
+            debug::kind(found) == Some(Info::DebugSource)
+                && debug::kind(next) == Some(Info::DebugSourceContinued)
+        }
     })
 }
 

@@ -164,3 +164,14 @@ fn what_cannot_be_raised_is_named() {
         "a cannot be raised to SPIR-V 1.6, which does not allow its OpTypeSampledImage of a Buffer image"
     );
 }
+
+#[test]
+fn only_what_can_be_continued_is_kept_apart() {
+    let module = assemble(
+        "OpCapability Shader\nOpCapability Linkage\n%info = OpExtInstImport \"NonSemantic.Shader.DebugInfo.100\"
+        OpMemoryModel Logical GLSL450\n%text = OpString \"a\"\n%void = OpTypeVoid\n%fn = OpTypeFunction %void
+        %more = OpExtInst %void %info DebugSourceContinued %text",
+    );
+    let linked = link(&[module.clone(), module], LinkOptions::default()).unwrap();
+    assert_eq!(count(&linked, Op::TypeFunction), 1);
+}

@@ -17,6 +17,7 @@ rules! {
     ORDER = "id-order": "An id is defined before its use, but where forward references are allowed.";
     SORT = "id-sort": "Types, values and other ids are each used only as what they are.";
     SCOPE = "id-scope": "An id that a function defines is used only in that function.";
+    SCOPE_OUTSIDE = "id-scope-outside" extra: "What stands outside functions, or refers ahead, names no id of another function.";
     NON_SEMANTIC = "id-non-semantic": "Only non-semantic instructions use the results of non-semantic ones.";
     TYPE_DEPTH = "type-depth": "Types nest no deeper than spirvkit's limit.";
 }
@@ -241,6 +242,9 @@ fn check_other_use(cx: &mut Context<'_>, instruction: Instruction<'_>, found: Us
     if info.op == 0 {
         let later = cx.module.definition(id);
         let outcome = check_forward_use(cx.site(instruction), found, later.is_some());
+        if let Some(later) = later.filter(|_| op == Op::ExtInstWithForwardRefsKHR) {
+            let _ = check_owner(cx.site(instruction), later);
+        }
         if later.is_some_and(|later| is_watched(cx, later, later.index() < cx.first_function)) {
             cx.watched_uses.push(found);
         }
@@ -250,13 +254,29 @@ fn check_other_use(cx: &mut Context<'_>, instruction: Instruction<'_>, found: Us
         cx.watched_uses.push(found);
     }
     let is_local_value = info.block != 0 && info.flags & IdInfo::VALUE != 0;
-    if is_local_value && info.block > place.entry_block && info.block != place.block && op != Op::Phi {
+    if info.block != 0 && place.block == 0 {
+        let _ = check_owner(cx.site(instruction), cx.def(id).instruction);
+    } else if is_local_value && info.block > place.entry_block && info.block != place.block && op != Op::Phi {
         cx.distant_uses.push(found);
     }
     let _ = check_sort(cx.site(instruction), id, info, place);
     if info.flags & IdInfo::LOGICAL_POINTER != 0 && info.flags & IdInfo::VALUE != 0 {
         let _ = logical_pointers::check_use(cx.site(instruction), id);
     }
+    Ok(())
+}
+
+#[cold]
+fn check_owner(at: Site<'_>, definition: Instruction<'_>) -> Check {
+    let owner = at.cx.site(definition).function().filter(|_| definition.op() != Op::Function);
+    let is_own = owner.is_none_or(|owner| owner.indexes().contains(&at.index()));
+    require!(
+        at,
+        is_own,
+        SCOPE_OUTSIDE,
+        "{} belongs to a function that this is not in",
+        definition.result().unwrap_or_default()
+    );
     Ok(())
 }
 
