@@ -1,6 +1,6 @@
 //! Types. Pointers are opaque, and OpenCL's handles are target extension types, as clang has them.
 
-use spirvkit_bitcode::{self as ir, Type, TypeId, Types};
+use spirvkit_bitcode::{Type, TypeId, Types};
 use spirvkit_core::analysis::{LayoutRules, Layouts};
 use spirvkit_core::limits;
 use spirvkit_core::spec::{Decoration, FPEncoding, Op, StorageClass};

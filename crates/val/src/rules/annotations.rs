@@ -3,6 +3,7 @@
 use spirvkit_core::analysis::AppliedDecoration;
 
 use super::prelude::*;
+use crate::Instruction;
 use crate::spec::{Decoration as D, StorageClass as Storage};
 
 rules! {
@@ -12,6 +13,7 @@ rules! {
     TARGET = "decoration-target": "A decoration is on the sort of id that it applies to.";
     STORAGE = "decoration-storage": "A decorated variable is in a storage class that the decoration applies to.";
     GROUPS = "decoration-group": "Decoration groups are only decorated, named, and applied to other ids.";
+    GROUP_TARGET = "decoration-group-target" extra: "A group's decorations fit its targets as they would without the group.";
     GLSL_LAYOUT = "decoration-glsl-layout": "Vulkan has no GLSLShared and no GLSLPacked.";
     FAST_MATH = "fast-math-mode": "Fast-math flags agree with each other and with NoContraction.";
 }
@@ -267,7 +269,8 @@ fn apply_group(at: Site<'_>) -> Check {
     require!(at, op == Op::DecorationGroup, GROUPS, "{group} must be a decoration group, but is an {op}");
     if at.op() == Op::GroupMemberDecorate {
         let (pairs, _) = at.words_from(2).as_chunks();
-        return pairs.iter().try_for_each(|&[id, member]| member_exists(at, Id(id), member));
+        pairs.iter().try_for_each(|&[id, member]| member_exists(at, Id(id), member))?;
+        return cx.under(GROUP_TARGET, || as_if_direct(at, Op::MemberDecorate, 2, decorate_member));
     }
     let mut targets = at.ids_from(2).to_vec();
     for &id in &targets {
@@ -276,6 +279,20 @@ fn apply_group(at: Site<'_>) -> Check {
     targets.sort_unstable();
     for pair in targets.windows(2) {
         require!(at, pair[0] != pair[1], GROUPS, "{} is a target more than once", pair[0]);
+    }
+    cx.under(GROUP_TARGET, || as_if_direct(at, Op::Decorate, 1, decorate))
+}
+
+/// Checks the instruction that would give each target, of so many `words`, each kind of decoration in the group.
+fn as_if_direct(at: Site<'_>, op: Op, words: usize, check: fn(Site<'_>) -> Check) -> Check {
+    let mut decorations: Vec<_> = at.cx.decorations.of(at.id(1)).collect();
+    decorations.sort_by_key(|found| found.kind);
+    decorations.dedup_by_key(|found| found.kind);
+    for (target, found) in
+        at.words_from(2).chunks(words).flat_map(|target| std::iter::repeat(target).zip(&decorations))
+    {
+        let direct = [&[op.0], target, &[found.kind.0], found.parameters].concat();
+        check(at.cx.site(Instruction::new(&direct, at.index(), at.context())))?;
     }
     Ok(())
 }

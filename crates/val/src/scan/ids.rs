@@ -168,7 +168,7 @@ pub fn take_plain_use(cx: &mut Context<'_>, op: Op, found: Use, place: Place) ->
     if flags == IdInfo::VALUE && (block == place.block) | (block == place.entry_block) | (block == 0) {
         return true;
     }
-    if flags == IdInfo::VALUE && block > place.entry_block && op != Op::Phi {
+    if flags == IdInfo::VALUE && block > place.entry_block && op != Op::Phi && place.block != 0 {
         cx.distant_uses.push(found);
     } else if flags & !IdInfo::LEADS_TO_VARIABLE == IdInfo::VALUE | IdInfo::WATCHED && block == 0
         || flags == 0
