@@ -1,0 +1,45 @@
+//! What the fuzz targets share. See docs/fuzzing.md.
+
+pub mod findings;
+pub mod mutate;
+mod splice;
+
+use spirvkit::spec::{Category, OperandKind};
+use spirvkit::text::{AssembleOptions, DisassembleOptions, Disassembler, assemble};
+use spirvkit::{Instruction, Module, Operand, val};
+
+/// Panics with `what` and the first rule that `module` breaks, if it breaks any.
+pub fn assert_valid(module: &Module<'_>, options: &val::Options, what: &str) {
+    if let Err(report) = val::validate(module, options) {
+        panic!("{what} breaks {}\n{report}", report.diagnostics[0].rule);
+    }
+}
+
+/// Asserts that the text of an undamaged module assembles to the same instructions.
+pub fn assert_round_trip(module: &Module<'_>) {
+    let options = DisassembleOptions { raw_ids: true, ..DisassembleOptions::default() };
+    let (disassembler, mut text) = (Disassembler::new(module, &options), Vec::new());
+    disassembler.write_to(&mut text).unwrap();
+    // Text has no id so high that no bound is above it.
+    let is_highest = |own: Operand<'_>| own.kind.category() == Category::Id && own.word() == u32::MAX;
+    if !disassembler.damage().is_empty()
+        || module.instructions().flat_map(Instruction::operands).any(is_highest)
+    {
+        return;
+    }
+    let options = AssembleOptions { preserve_numeric_ids: true, ..AssembleOptions::default() };
+    let again = assemble(&text, &options).unwrap_or_else(|errors| panic!("the text is refused\n{errors}"));
+    let is_same = |(old, new): (Instruction<'_>, Instruction<'_>)| {
+        old.words() == new.words() || differs_in_padding(old, new)
+    };
+    let is_whole = again.instruction_count() == module.instruction_count();
+    assert!(is_whole && module.instructions().zip(again.instructions()).all(is_same), "the words differ");
+}
+
+/// Text does not carry the bytes after the end of a string.
+fn differs_in_padding(old: Instruction<'_>, new: Instruction<'_>) -> bool {
+    let is_same = |(old, new): (Operand<'_>, Operand<'_>)| {
+        old == new || old.kind == OperandKind::LiteralString && old.string() == new.string()
+    };
+    old.word(0) == new.word(0) && old.operands().zip(new.operands()).all(is_same)
+}
