@@ -1,6 +1,6 @@
 //! The few rules that passes rely on to end and not to panic. Validation covers them all.
 
-use spirvkit_core::spec::Op;
+use spirvkit_core::spec::{Class, Op};
 use spirvkit_core::{Id, IdMap, Instruction, Module, Section};
 
 use crate::Error;
@@ -21,9 +21,12 @@ pub fn check(module: &Module<'_>) -> Result<(), Error> {
         if let Some(error) = read.err().filter(|error| error.is_unknown()) {
             return Err(Error::Unknown { instruction, op, reason: error.to_string() });
         }
-        let is_early =
-            checker.state == State::Header && std::mem::replace(&mut section, Section::of(op)) > section;
+        // Alias scopes may come before the decorations that name them.
+        let is_ordered = checker.state == State::Header
+            && !(Op::AliasDomainDeclINTEL..=Op::AliasScopeListDeclINTEL).contains(&op);
+        let is_early = is_ordered && std::mem::replace(&mut section, Section::of(op)) > section;
         let reason = match (read, misuse) {
+            _ if op.class() == Some(Class::Graph) => "graphs are not supported".to_owned(),
             (Err(error), _) => error.to_string(),
             (_, Some(id)) => format!("{id} is not defined where it can be used"),
             _ if is_early => "it comes after its section".to_owned(),
@@ -132,15 +135,15 @@ impl Checker<'_> {
             (State::InBlock, Op::FunctionCall) if !self.fits_callee(found) => {
                 return Err("it does not fit its callee");
             }
+            // This is the only place where spirv-val takes it.
+            (State::InBlock, Op::ConstantPipeStorage) => State::InBlock,
             (State::InBlock, op) if op.is_type() || op.is_constant() => {
                 return Err("it is inside a function");
             }
             (State::InBlock | State::Header, _) => self.state,
             (State::Between | State::Parameters, op) if op.is_ext_inst() => self.state,
             (State::AfterMerge, _) => return Err("it parts a merge instruction from its branch"),
-            (State::Between, op) if op.class() == Some(spirvkit_core::spec::Class::Graph) => {
-                return Err("graphs are not supported");
-            }
+
             _ => return Err("it is outside any block"),
         };
         Ok(())

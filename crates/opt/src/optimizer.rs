@@ -4,7 +4,7 @@ use spirvkit_core::limits::UNIVERSAL_ID_BOUND;
 use spirvkit_core::{Editor, Environment, Module};
 use spirvkit_eval::Specialization;
 
-use crate::{Error, Step, check, renumber};
+use crate::{Error, Step, check, renumber, strip};
 
 /// What applies to all passes of a run.
 #[derive(Clone, Debug)]
@@ -82,7 +82,10 @@ impl<'p> Optimizer<'p> {
             check::check(&module)?;
         }
         let (old_bound, mut editor) = (module.header().bound, Editor::new(module));
-        self.passes.iter().try_for_each(|pass| pass.run(&mut editor, &self.options))?;
+        for pass in &self.passes {
+            pass.run(&mut editor, &self.options)?;
+            strip::remove_orphaned_notes(&mut editor);
+        }
         let is_too_high = |editor: &Editor| editor.header().bound > self.options.max_id_bound.max(old_bound);
         if is_too_high(&editor) {
             renumber::compact(&mut editor)?;

@@ -63,6 +63,16 @@ fn strip(
     remove_unused(editor, &candidates);
 }
 
+/// An unknown non-semantic set can name any id, such as a label or a decoration group, so any pass can orphan one.
+pub fn remove_orphaned_notes(editor: &mut Editor) {
+    if editor
+        .section(Section::Imports)
+        .any(|import| Context::of_import(import.string(2)) == Context::NonSemanticSet)
+    {
+        remove_orphans(editor);
+    }
+}
+
 /// Removes non-semantic instructions that are about something that has gone.
 fn remove_orphans(editor: &mut Editor) {
     let all = editor.instructions().filter(|found| found.is_non_semantic());

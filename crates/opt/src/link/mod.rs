@@ -15,7 +15,7 @@ use spirvkit_core::{EditError, Editor, Header, Id, Instruction, Module, Section}
 use crate::duplicates::{self, Structures};
 use crate::renumber::{self, Renumbering};
 use crate::work::Work;
-use crate::{Error, Options, check, interfaces};
+use crate::{Error, Options, check, interfaces, strip};
 
 /// A module to link.
 #[derive(Clone, Copy, Debug)]
@@ -71,6 +71,7 @@ pub fn link(inputs: &[LinkInput<'_>], options: LinkOptions) -> Result<Module<'st
     order::declarations_first(&mut work);
     order::define_before_use(&mut work, &origins).map_err(|problem| Error::Link(vec![problem]))?;
     duplicates::remove_repeats(&mut editor);
+    strip::remove_orphaned_notes(&mut editor);
     if is_raised || resolution.any {
         interfaces::complete(&mut editor)?;
     }

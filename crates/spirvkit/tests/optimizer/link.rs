@@ -175,3 +175,17 @@ fn only_what_can_be_continued_is_kept_apart() {
     let linked = link(&[module.clone(), module], LinkOptions::default()).unwrap();
     assert_eq!(count(&linked, Op::TypeFunction), 1);
 }
+
+#[test]
+fn alias_scopes_and_pipe_storage_may_stand_where_compilers_put_them() {
+    let module = assemble(
+        "OpCapability Addresses\nOpCapability Kernel\nOpCapability Linkage\nOpCapability PipeStorage
+        OpCapability MemoryAccessAliasingINTEL\nOpExtension \"SPV_INTEL_memory_access_aliasing\"
+        OpMemoryModel Physical64 OpenCL\n%domain = OpAliasDomainDeclINTEL\n%scope = OpAliasScopeDeclINTEL %domain
+        %list = OpAliasScopeListDeclINTEL %scope\nOpDecorateId %f NoAliasINTEL %list\n%void = OpTypeVoid
+        %fn = OpTypeFunction %void\n%Storage = OpTypePipeStorage\n%f = OpFunction %void None %fn\n%entry = OpLabel
+        %storage = OpConstantPipeStorage %Storage 4 4 16\nOpReturn\nOpFunctionEnd",
+    );
+    let linked = link(&[module.clone(), module], LinkOptions::default()).unwrap();
+    assert_eq!([Op::DecorateId, Op::ConstantPipeStorage].map(|op| count(&linked, op)), [2, 2]);
+}

@@ -315,3 +315,17 @@ fn a_matrix_put_together_across_its_rows_is_a_transpose() {
         [5.0, 11.0].map(f32::to_bits)
     );
 }
+
+#[test]
+fn a_note_goes_with_what_it_names() {
+    let shader = Shader {
+        head: "%notes = OpExtInstImport \"NonSemantic.Notes\"",
+        decorations: "%group = OpDecorationGroup",
+        code: "%nothing = OpFunctionCall %void %idle\nOpBranch %next\n%next = OpLabel
+            %n1 = OpExtInst %void %notes 1 %group\n%n2 = OpExtInst %void %notes 1 %nothing
+            %n3 = OpExtInst %void %notes 1 %n2\n%n4 = OpExtInst %void %notes 1 %x",
+        functions: "%idle = OpFunction %void None %fn\n%start = OpLabel\nOpReturn\nOpFunctionEnd",
+        ..Shader::default()
+    };
+    assert_eq!(count(&shader.after(&[Step::FlattenDecorations, Step::Speed]), Op::ExtInst), 1);
+}

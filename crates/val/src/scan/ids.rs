@@ -242,7 +242,7 @@ fn check_other_use(cx: &mut Context<'_>, instruction: Instruction<'_>, found: Us
     if info.op == 0 {
         let later = cx.module.definition(id);
         let outcome = check_forward_use(cx.site(instruction), found, later.is_some());
-        if let Some(later) = later.filter(|_| op == Op::ExtInstWithForwardRefsKHR) {
+        if let Some(later) = later.filter(|_| must_be_in_scope(op, found.at, place)) {
             let _ = check_owner(cx.site(instruction), later);
         }
         if later.is_some_and(|later| is_watched(cx, later, later.index() < cx.first_function)) {
@@ -264,6 +264,14 @@ fn check_other_use(cx: &mut Context<'_>, instruction: Instruction<'_>, found: Us
         let _ = logical_pointers::check_use(cx.site(instruction), id);
     }
     Ok(())
+}
+
+/// Whether a forward reference is one that no other rule keeps out of other functions. Anything may be
+/// named or decorated.
+fn must_be_in_scope(op: Op, at: u32, place: Place) -> bool {
+    let is_target = at == 1 && describes_ids(op) || matches!(op, Op::GroupDecorate | Op::GroupMemberDecorate);
+    op == Op::ExtInstWithForwardRefsKHR
+        || place.block == 0 && !is_target && op != Op::EntryPoint && op != Op::GraphEntryPointARM
 }
 
 #[cold]
