@@ -37,6 +37,9 @@ impl Chain {
                 Op::BitwiseXor => v.ternary(|a: u32, b: u32, c: u32| (a ^ b).rotate_left(c)),
                 _ => return None,
             },
+            (Scalar::I32, ROTATE, Core(Op::IAdd)) => {
+                v.ternary(|a: u32, b: u32, c: u32| a.rotate_left(b).wrapping_add(c))
+            }
             (Scalar::I32, ROTATE, Core(Op::BitwiseXor)) => {
                 v.ternary(|a: u32, b: u32, c: u32| a.rotate_left(b) ^ c)
             }
@@ -48,6 +51,13 @@ impl Chain {
                 (Op::BitwiseXor, Op::BitwiseAnd) => v.ternary(|a: u32, b: u32, c: u32| (a ^ b) & c),
                 (Op::BitwiseAnd, Op::BitwiseXor) => v.ternary(|a: u32, b: u32, c: u32| a & b ^ c),
                 (Op::BitwiseAnd, Op::BitwiseOr) => v.ternary(|a: u32, b: u32, c: u32| a & b | c),
+                (Op::BitwiseOr, Op::BitwiseXor) => v.ternary(|a: u32, b: u32, c: u32| (a | b) ^ c),
+                (Op::ShiftLeftLogical, Op::BitwiseOr) => {
+                    v.ternary(|a: u32, b: u32, c: u32| a.wrapping_shl(b) | c)
+                }
+                (Op::ShiftLeftLogical, Op::BitwiseXor) => {
+                    v.ternary(|a: u32, b: u32, c: u32| a.wrapping_shl(b) ^ c)
+                }
                 (Op::ShiftRightLogical, Op::BitwiseXor) => {
                     v.ternary(|a: u32, b: u32, c: u32| a.wrapping_shr(b) ^ c)
                 }

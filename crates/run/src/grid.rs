@@ -80,7 +80,7 @@ impl Grid {
         let batch = if is_grouped {
             local
         } else {
-            free_batch(global, kernel.lanes.min(lanes_for_threads(volume(global))))
+            free_batch(global, kernel.lanes.min(lanes_for_threads(volume(global))), kernel.row_length)
         };
         let grid = Self { dimensions, global, local, offset, is_grouped, batch };
         grid.check(kernel).map(|()| grid)
@@ -211,9 +211,10 @@ fn lanes_for_threads(items: u64) -> u64 {
     (items / 16).clamp(2 * MIN_USEFUL_LANES, 1 << 20).next_power_of_two()
 }
 
-/// Rows of about `lanes` work-items, or several shorter ones.
-fn free_batch([width, height, _]: [u64; 3], lanes: u64) -> [u64; 3] {
-    let even = width.div_ceil(width.div_ceil(lanes).max(1));
+/// About `lanes` work-items, in rows no longer than `row` if the grid has enough of those.
+fn free_batch([width, height, _]: [u64; 3], lanes: u64, row: u64) -> [u64; 3] {
+    let row = if height >= 2 * lanes.div_ceil(row) { row.min(lanes) } else { lanes };
+    let even = width.div_ceil(width.div_ceil(row).max(1));
     let width = even.next_multiple_of(crate::machine::CHUNK as u64).min(width).min(lanes).max(1);
     [width, (lanes / width).min(height).max(1), 1]
 }

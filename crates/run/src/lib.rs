@@ -6,6 +6,7 @@
 
 mod allocation;
 mod argument;
+mod binding;
 mod check;
 mod children;
 mod clock;

@@ -10,7 +10,7 @@ use spirvkit_core::{Id, Instruction, Module, printable};
 use spirvkit_eval::Scalar;
 
 use crate::allocation::Footprint;
-use crate::code::Code;
+use crate::code::{Block, Code};
 use crate::ir::{self, Kind, Site};
 use crate::lower::{self, EntryPoint, Grouping, Slot};
 use crate::machine::CHUNK;
@@ -42,6 +42,8 @@ pub(crate) struct Prepared {
     pub subgroup_size: u32,
     /// The lanes in a batch that need not be a work-group.
     pub lanes: u64,
+    /// How many of those are best in one row.
+    pub row_length: u64,
     names: OnceLock<FxHashMap<Id, String>>,
 }
 
@@ -61,6 +63,7 @@ impl Prepared {
             module: module.clone().into_owned(),
             name: entry.name,
             is_shader: entry.is_shader,
+            row_length: row_length(&code, &lowered.slots),
             code,
             footprint,
             regions: program.regions,
@@ -149,6 +152,17 @@ impl Prepared {
 fn debug_name(inst: Instruction<'_>) -> Option<&'static str> {
     let (set, number): (ExtInstSet, _) = inst.extended().filter(|(set, _)| set.is_debug_info())?;
     Some(set.instructions().get(number)?.name)
+}
+
+/// Neighbours in a squarer batch leave a loop sooner after each other, and fewer batches touch the grid's
+/// edges, where clamped indexes stop being linear. Images are read fastest in long rows.
+fn row_length(code: &Code, slots: &[Slot]) -> u64 {
+    let goes_back = |(index, block): (u32, &Block)| block.edges.iter().any(|edge| edge.target <= index);
+    match () {
+        () if code.functions.iter().any(|function| (0..).zip(&function.blocks).any(goes_back)) => 128,
+        () if slots.iter().any(|slot| matches!(slot, Slot::Object(_))) => BATCH_LANES,
+        () => 256,
+    }
 }
 
 /// The size of the private variables that are still in memory.

@@ -22,7 +22,9 @@ pub(crate) fn lower(cx: &mut Lowering<'_>, inst: Instruction<'_>) -> Result<Opti
                 if needs_all {
                     call.require_whole_groups(scope, "this barrier");
                 }
-                order_accesses(call, scope, semantics_of(call));
+                if call.machine.races.is_some() {
+                    order_accesses(call, scope, semantics_of(call));
+                }
             })
         }
         Op::MemoryBarrier if cx.out.program.checks.races => {

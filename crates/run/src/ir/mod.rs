@@ -9,6 +9,7 @@ mod chains;
 mod emit;
 mod promote;
 mod schedule;
+mod selects;
 mod simplify;
 mod spinning;
 mod tidy;
@@ -220,7 +221,7 @@ pub(crate) struct Program {
 }
 
 /// Each round can free the variables that the last round's variables pointed to, or unroll one more level of loops.
-const ROUNDS: usize = 12;
+const ROUNDS: usize = 16;
 
 impl Program {
     /// Folds, moves variables into values, and drops what is dead.
@@ -236,6 +237,8 @@ impl Program {
                 let may_go_on = round < ROUNDS
                     && (promote::run(&mut function, self, is_alone)
                         || has_folded_flow
+// The check for uninitialised values must see each branch.
+|| !self.checks.uninit && selects::run(&mut function, &mut self.values)
                         || unroll::run(&mut function, &mut self.values, &mut budget));
                 if !may_go_on {
                     break;

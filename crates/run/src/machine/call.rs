@@ -272,7 +272,7 @@ impl<'c, 'a> Call<'c, 'a> {
     /// The parts of `lanes` that are in one row each.
     #[inline]
     pub fn rows(&self, lanes: Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {
-        self.machine.tile.runs(lanes)
+        self.machine.tile.runs_of(Default::default(), lanes).map(|(run, _)| run)
     }
 
     /// From the first active lane to the last.

@@ -10,6 +10,7 @@ mod lanes;
 mod loops;
 mod mask;
 mod memory;
+mod plan;
 mod private;
 mod raw;
 mod register;

@@ -209,10 +209,23 @@ impl<'a> Bytes<'a> {
         self.at(largest(offsets) as usize, size_of::<T>());
         let mut unwanted = T::zeroed();
         let elsewhere = (&raw mut unwanted).cast::<u8>();
-        for ((&offset, &flag), &value) in offsets.iter().zip(flags).zip(values) {
-            let to = select_unpredictable(flag != 0, self.start.wrapping_add(offset as usize), elsewhere);
-            // SAFETY: writable, and no offset is past the one that was checked.
-            unsafe { to.cast::<T>().write_unaligned(value) };
+        // SAFETY: writable, and no offset is past the one that was checked.
+        let write = |to: *mut u8, value| unsafe { to.cast::<T>().write_unaligned(value) };
+        let place = |offset: u32| self.start.wrapping_add(offset as usize);
+        let write_if =
+            |offset, flag: u8, value| write(select_unpredictable(flag != 0, place(offset), elsewhere), value);
+        let (offsets, flags, values) =
+            (offsets.as_chunks::<4>(), flags.as_chunks::<4>(), values.as_chunks::<4>());
+        // Loads come first in each turn, since the processor may hold them back behind such stores.
+        for ((&offsets, &flags), &values) in offsets.0.iter().zip(flags.0).zip(values.0) {
+            if flags == [1; 4] {
+                (0..4).for_each(|at| write(place(offsets[at]), values[at]));
+            } else {
+                (0..4).for_each(|at| write_if(offsets[at], flags[at], values[at]));
+            }
+        }
+        for ((&offset, &flag), &value) in offsets.1.iter().zip(flags.1).zip(values.1) {
+            write_if(offset, flag, value);
         }
     }
 }

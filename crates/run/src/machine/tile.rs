@@ -66,36 +66,18 @@ impl Tile {
         (self.columns[lane], self.lines[lane])
     }
 
-    /// The parts of `lanes` that are in one row each.
+    /// The parts of `lanes` that are in one row each, with what `value` is at the start of each.
     #[inline(always)]
-    pub fn runs(&self, lanes: Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {
-        let (width, mut start) = (self.width, lanes.start);
-        let mut end = start - self.columns[start] as usize;
-        std::iter::from_fn(
-            #[inline(always)]
-            move || {
-                end = (end + width).min(lanes.end);
-                (start < end).then(|| std::mem::replace(&mut start, end)..end)
-            },
-        )
-    }
-
-    /// The same, each with what `value` is at its start.
-    #[inline(always)]
-    pub fn runs_of(
-        &self,
-        value: Affine,
-        lanes: Range<usize>,
-    ) -> impl Iterator<Item = (Range<usize>, usize)> + use<> {
+    pub fn runs_of(&self, value: Affine, lanes: Range<usize>) -> Runs {
         let (column, row) = self.position(lanes.start);
-        let (mut next, mut row_start) = (value.at((column, row)), value.at((0, row)));
-        self.runs(lanes).map(
-            #[inline(always)]
-            move |run| {
-                row_start = row_start.wrapping_add_signed(value.dy);
-                (run, std::mem::replace(&mut next, row_start) as usize)
-            },
-        )
+        Runs {
+            row_end: lanes.start - column as usize,
+            lanes,
+            width: self.width,
+            next: value.at((column, row)),
+            row_start: value.at((0, row)),
+            row_step: value.dy,
+        }
     }
 
     /// Writes `value` for the lanes from `first` on.
@@ -119,5 +101,30 @@ impl Tile {
                 }
             },
         );
+    }
+}
+
+/// See [`Tile::runs_of`].
+pub(crate) struct Runs {
+    lanes: Range<usize>,
+    row_end: usize,
+    width: usize,
+    next: u64,
+    row_start: u64,
+    row_step: i64,
+}
+
+impl Iterator for Runs {
+    type Item = (Range<usize>, usize);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.lanes.is_empty() {
+            return None;
+        }
+        self.row_end += self.width;
+        self.row_start = self.row_start.wrapping_add_signed(self.row_step);
+        let run = std::mem::replace(&mut self.lanes.start, self.row_end)..self.row_end.min(self.lanes.end);
+        Some((run, std::mem::replace(&mut self.next, self.row_start) as usize))
     }
 }

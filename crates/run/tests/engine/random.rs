@@ -72,6 +72,7 @@ impl Random {
                 from,
                 operand,
             ),
+            7 => Step::Either(to, code, from, operand),
             0 => Step::Put(from, operand),
             1 => Step::Get(to, operand),
             2 => Step::Input(to, from),
@@ -98,6 +99,8 @@ enum Step {
     Compute(usize, Code, usize, Operand),
     /// Computes a value, and combines that with the variable.
     Pair(usize, [Code; 2], usize, Operand),
+    /// Computes a value only if the source variable is odd.
+    Either(usize, Code, usize, Operand),
     Copy(usize, Operand),
     /// Stores a variable in the private array, and loads from that.
     Put(usize, Operand),
@@ -151,7 +154,8 @@ fn interpret(blocks: &[Block], x: u32, y: u32) -> [u32; VARIABLES] {
         });
         for step in counted {
             match step {
-                Step::Compute(to, code, a, b) => {
+                Step::Either(_, _, a, _) if variables[a] & 1 == 0 => {}
+                Step::Compute(to, code, a, b) | Step::Either(to, code, a, b) => {
                     variables[to] =
                         compute(code, Scalar::I32, Scalar::I32, [variables[a], value(&variables, b)])
                 }
@@ -225,6 +229,15 @@ impl Writer {
                 let inner = operation(first, variable(self, a), self.operand(b));
                 (to, operation(second, variable(self, to), self.value(inner)))
             }
+            Step::Either(to, code, a, b) => {
+                let tested = variable(self, a);
+                let bit = self.value(format!("OpBitwiseAnd %u32 {tested} %c1"));
+                let is = self.value(format!("OpINotEqual %bool {bit} %c0"));
+                writeln!(self.body, "OpBranchConditional {is} {is}_odd {is}_end  {is}_odd = OpLabel")
+                    .unwrap();
+                self.step(Step::Compute(to, code, a, b));
+                return writeln!(self.body, "OpBranch {is}_end  {is}_end = OpLabel").unwrap();
+            }
             Step::Copy(to, from) => (to, format!("OpCopyObject %u32 {}", self.operand(from))),
             Step::Put(from, index) => {
                 let (value, cell) = (variable(self, from), self.cell(index));
@@ -250,13 +263,17 @@ impl Writer {
         writeln!(self.body, "%b{at} = OpLabel").unwrap();
         writeln!(
             self.body,
-            "OpBranch %h{at}  %h{at} = OpLabel  %i{at} = OpPhi %u32 %c0 %b{at} %n{at} %h{at}"
+            "OpBranch %h{at}  %h{at} = OpLabel  %i{at} = OpPhi %u32 %c0 %b{at} %n{at} %z{at}"
         )
         .unwrap();
         block.steps.iter().for_each(|&step| self.step(step));
         let first = self.operand(Operand::Variable(0));
         let sum = self.value(format!("OpIAdd %u32 {first} %i{at}"));
-        writeln!(self.body, "OpStore %v0 {sum}  %n{at} = OpIAdd %u32 %i{at} %c1").unwrap();
+        writeln!(
+            self.body,
+            "OpStore %v0 {sum}  OpBranch %z{at}  %z{at} = OpLabel  %n{at} = OpIAdd %u32 %i{at} %c1"
+        )
+        .unwrap();
         let goes_on = self.value(format!("OpULessThan %bool %n{at} %c{}", block.turns));
         writeln!(self.body, "OpBranchConditional {goes_on} %h{at} %e{at}  %e{at} = OpLabel").unwrap();
         let (op, tested, other) =
@@ -346,7 +363,7 @@ fn batches_agree_with_single_work_items() {
     for seed in 0..count {
         let mut random = Random(seed);
         let (blocks, [width, height]) =
-            (program(&mut random), random.pick(&[[70, 1], [9, 7], [33, 3], [1, 5], [600, 1]]));
+            (program(&mut random), random.pick(&[[70, 1], [9, 7], [33, 3], [1, 5], [600, 1], [140, 5]]));
         let (Writer { declarations, body, .. }, mut out) =
             (write(&blocks, width), vec![[0; VARIABLES]; (width * height) as usize]);
         let mut kernel =
