@@ -41,6 +41,7 @@ mod pipeline;
 mod pool;
 mod promote;
 mod renumber;
+mod resources;
 mod simplify;
 mod specialize;
 mod step;

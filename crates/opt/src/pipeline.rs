@@ -5,7 +5,7 @@ use crate::dead::{self, Sweep};
 use crate::duplicates::{self, Structures};
 use crate::inline::{Inliner, Policy};
 use crate::work::Work;
-use crate::{flow, promote, simplify, storage};
+use crate::{flow, promote, resources, simplify, storage};
 
 /// How often at most the passes run on a function. Most need one or two rounds; each level of
 /// unrolled loops needs another.
@@ -24,6 +24,7 @@ pub fn legalize_hlsl(work: &mut Work<'_>) {
     optimize(work, Policy::Always);
     storage::fix_pointer_classes(work);
     storage::fix_interpolants(work);
+    resources::flatten_arrays(work);
     optimize_functions(work, Policy::Never);
 }
 
