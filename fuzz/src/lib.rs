@@ -4,7 +4,7 @@ pub mod findings;
 pub mod mutate;
 mod splice;
 
-use spirvkit::spec::{Category, OperandKind};
+use spirvkit::spec::{Category, Op, OperandKind};
 use spirvkit::text::{AssembleOptions, DisassembleOptions, Disassembler, assemble};
 use spirvkit::{Instruction, Module, Operand, val};
 
@@ -20,11 +20,7 @@ pub fn assert_round_trip(module: &Module<'_>) {
     let options = DisassembleOptions { raw_ids: true, ..DisassembleOptions::default() };
     let (disassembler, mut text) = (Disassembler::new(module, &options), Vec::new());
     disassembler.write_to(&mut text).unwrap();
-    // Text has no id so high that no bound is above it.
-    let is_highest = |own: Operand<'_>| own.kind.category() == Category::Id && own.word() == u32::MAX;
-    if !disassembler.damage().is_empty()
-        || module.instructions().flat_map(Instruction::operands).any(is_highest)
-    {
+    if !disassembler.damage().is_empty() || module.instructions().any(|own| has_no_text(module, own)) {
         return;
     }
     let options = AssembleOptions { preserve_numeric_ids: true, ..AssembleOptions::default() };
@@ -34,6 +30,22 @@ pub fn assert_round_trip(module: &Module<'_>) {
     };
     let is_whole = again.instruction_count() == module.instruction_count();
     assert!(is_whole && module.instructions().zip(again.instructions()).all(is_same), "the words differ");
+}
+
+/// Text has no id so high that no bound is above it, and no bits above the width of a number.
+fn has_no_text(module: &Module<'_>, own: Instruction<'_>) -> bool {
+    let has_stray_bits = |number: &[u32]| {
+        let ty = module.definition(own.result_type().or(module.type_of(own.id(1)))?)?;
+        let (spare, last) = (ty.word(2).wrapping_neg() % 32, *number.last()?);
+        let is_signed = ty.op() == Op::TypeInt && ty.word(3) != 0;
+        Some(
+            last != if is_signed { ((last << spare) as i32 >> spare) as u32 } else { last << spare >> spare },
+        )
+    };
+    own.operands().any(|operand| match operand.kind {
+        OperandKind::LiteralContextDependentNumber => has_stray_bits(operand.words) == Some(true),
+        kind => kind.category() == Category::Id && operand.word() == u32::MAX,
+    })
 }
 
 /// Text does not carry the bytes after the end of a string.

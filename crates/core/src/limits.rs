@@ -180,3 +180,10 @@ pub const MAX_SHARED_ABBREVIATIONS: usize = 1 << 8;
 /// How many bytes may be made by repeating what a bitcode file holds once, such as a name or the element
 /// of a splat, beyond the size of the file itself.
 pub const MAX_REPEATED_BYTES: usize = 1 << 26;
+
+/// The most decorations that decoration groups give their targets in all.
+pub const MAX_GROUPED_DECORATIONS: u64 = 1 << 22;
+
+/// The most that entry points have in all, beyond one for each word of the module: variables that they
+/// reach, and in reflection modes and arguments too. Many entry points can share much of each.
+pub const MAX_ENTRY_POINT_ITEMS: usize = 1 << 20;

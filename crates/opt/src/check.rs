@@ -1,5 +1,6 @@
 //! The few rules that passes rely on to end and not to panic. Validation covers them all.
 
+use spirvkit_core::analysis::Decorations;
 use spirvkit_core::spec::{Class, Op};
 use spirvkit_core::{Id, IdMap, Instruction, Module, Section};
 
@@ -8,6 +9,7 @@ use crate::Error;
 /// Checks that every instruction is known, that ids are defined where they can be seen, and that
 /// functions are made of whole blocks.
 pub fn check(module: &Module<'_>) -> Result<(), Error> {
+    groups(module)?;
     let mut checker = Checker { module, declared: module.id_map(false), scope: 0..0, state: State::Header };
     let mut section = Section::Capabilities;
     for found in module.instructions() {
@@ -49,6 +51,19 @@ pub fn check(module: &Module<'_>) -> Result<(), Error> {
         }),
         None => Ok(()),
     }
+}
+
+/// Checks that decoration groups are within the limit.
+pub fn groups(module: &Module<'_>) -> Result<(), Error> {
+    let Some(group) = module.section(Section::Annotations).find(|found| found.op() == Op::DecorationGroup)
+    else {
+        return Ok(());
+    };
+    Decorations::new(module).check_groups().map_err(|error| Error::Malformed {
+        instruction: group.index(),
+        op: group.op(),
+        reason: error.to_string(),
+    })
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -8,8 +8,8 @@ use crate::duplicates::{self, Structures};
 use crate::inline::Policy;
 use crate::work::Work;
 use crate::{
-    Error, Options, Pass, capabilities, flow, interfaces, pipeline, promote, renumber, simplify, specialize,
-    storage, strip,
+    Error, Options, Pass, capabilities, check, flow, interfaces, pipeline, promote, renumber, simplify,
+    specialize, storage, strip,
 };
 
 /// A built-in pass.
@@ -80,7 +80,10 @@ impl Pass for Step {
             Self::StripDebug => strip::strip_debug(editor),
             Self::StripNonSemantic => strip::strip_non_semantic(editor),
             Self::CompactIds => renumber::compact(editor)?,
-            Self::FlattenDecorations => duplicates::flatten_groups(editor),
+            Self::FlattenDecorations => {
+                check::groups(&editor.to_module()?)?;
+                duplicates::flatten_groups(editor);
+            }
             Self::TrimCapabilities => capabilities::trim(editor)?,
             Self::RemoveUnusedInterface if options.preserve_interface => {}
             Self::RemoveUnusedInterface => interfaces::remove_unused(editor)?,

@@ -1,6 +1,7 @@
 //! Entry points: their modes, and what they use.
 
 use spirvkit_core::analysis::{Lists, Reachable};
+use spirvkit_core::limits::MAX_ENTRY_POINT_ITEMS;
 use spirvkit_core::spec::{Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 use spirvkit_core::{Id, Instruction, LiteralString, Module, Section};
 
@@ -85,7 +86,7 @@ pub(crate) fn entry_points<'m>(
         Vec::from_iter(module.section(Section::ExecutionModes).map(|mode| (mode.word(1), mode.index())));
     modes.sort_unstable();
 
-    let mut entry_points = Vec::with_capacity(1);
+    let (mut entry_points, mut room) = (Vec::with_capacity(1), MAX_ENTRY_POINT_ITEMS + module.words().len());
     for declaration in module.section(Section::EntryPoints) {
         let at = 1 + usize::from(declaration.op() == Op::ConditionalEntryPointINTEL);
         let (model, id, name) =
@@ -111,6 +112,8 @@ pub(crate) fn entry_points<'m>(
             Some(reachable) => reachable.from(function.index()),
             None => with_key(&uses, function.index()).collect(),
         };
+        let items = used.len() + entry_point.modes.len() + entry_point.arguments.len();
+        room = room.checked_sub(items).ok_or(ReflectError::TooManyItems)?;
         entry_point.note_uses(facts, &places, &used, bindings);
         entry_points.push(entry_point);
     }

@@ -3,7 +3,8 @@
 use std::fmt;
 
 use spirvkit_core::Id;
-use spirvkit_core::limits::MAX_REFLECTED_NESTING;
+use spirvkit_core::analysis::TooManyDecorations;
+use spirvkit_core::limits::{MAX_ENTRY_POINT_ITEMS, MAX_REFLECTED_NESTING};
 
 use crate::SpecializationError;
 
@@ -23,6 +24,10 @@ pub enum ReflectError {
     TooManyDescriptors(Id),
     /// This variable has more dimensions than [`MAX_REFLECTED_NESTING`].
     TooManyDimensions(Id),
+    /// Decoration groups give too many decorations.
+    Decorations(TooManyDecorations),
+    /// The entry points are past [`MAX_ENTRY_POINT_ITEMS`].
+    TooManyItems,
 }
 
 impl From<SpecializationError> for ReflectError {
@@ -35,6 +40,11 @@ impl fmt::Display for ReflectError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Specialization(error) => error.fmt(f),
+            Self::Decorations(error) => error.fmt(f),
+            Self::TooManyItems => write!(
+                f,
+                "entry points have more variables, modes and arguments in all than the limit of {MAX_ENTRY_POINT_ITEMS}"
+            ),
             Self::NotAFunction(id) => write!(f, "an entry point names {id}, which is not a function"),
             Self::NotAPointer(id) => write!(f, "the type of the variable {id} is not a pointer"),
             Self::WorkGroupSize(id) => {

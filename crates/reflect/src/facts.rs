@@ -30,6 +30,7 @@ impl<'m> Facts<'m> {
         let constants =
             if values.is_empty() { OnceLock::new() } else { Constants::new(module, values)?.into() };
         let (decorations, names) = (Decorations::new(module), Names::new(module));
+        decorations.check_groups().map_err(ReflectError::Decorations)?;
         Ok(Self { module, decorations, names, constants, layouts: OnceLock::new(), is_kernel })
     }
 

@@ -154,3 +154,16 @@ fn hex_dumps_of_every_layout_are_read() {
     assert_eq!(error("0x07230203,\n 12"), "2:2: expected a word like 0x07230203, but found `12`");
     assert_eq!(error("03 02 23 07 00"), "1:13: the dump ends inside a 32-bit word");
 }
+
+#[test]
+fn indentation_stops_at_the_limit_on_nesting() {
+    let blocks: String = (0..1100)
+        .map(|at| format!("%b{at} = OpLabel\nOpBranchConditional %c %b{0} %b{0}\n", at + 1))
+        .collect();
+    let module =
+        assemble(format!("%f = OpFunction %void None %fn\n{blocks}OpFunctionEnd"), &Default::default())
+            .unwrap();
+    let text = disassemble(&module, &DisassembleOptions { nested_indent: true, ..Default::default() });
+    let widths: Vec<_> = text.lines().filter_map(|line| line.find("OpLabel")).collect();
+    assert!(widths[1022] < widths[1023] && widths[1023] == widths[1099]);
+}

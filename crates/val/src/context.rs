@@ -91,7 +91,7 @@ pub struct EntryPoint<'m> {
     pub name: LiteralString<'m>,
     pub interface: &'m [Id],
     pub function: Option<Function<'m>>,
-    /// The `OpExecutionMode` and `OpExecutionModeId` of its function.
+    /// The first `OpExecutionMode` or `OpExecutionModeId` of its function for each mode.
     pub modes: Vec<Instruction<'m>>,
     /// The module-scope variables that it uses, through calls and other module-scope values too, sorted.
     pub variables: Vec<Id>,

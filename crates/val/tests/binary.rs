@@ -53,6 +53,29 @@ fn types_nest_up_to_the_limit() {
     assert_eq!(rules(&module(limits::MAX_TYPE_DEPTH + 9)), ["type-depth"]);
 }
 
+fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).map(|at| line(at) + "\n").collect()
+}
+
+#[test]
+fn what_multiplies_is_refused() {
+    let variables = "%private = OpTypePointer Private %u32\n".to_owned()
+        + &lines(2100, |at| format!("%v{at} = OpVariable %private Private"));
+    let with = |head: String, code: &str| {
+        in_function(code)
+            .replace("%void = ", &(head + "%void = "))
+            .replace("%f = ", &format!("{variables}%f = "))
+    };
+    let group = lines(2100, |at| format!("OpDecorateString %group UserSemantic \"{at}\""));
+    let targets = lines(2100, |at| format!("OpGroupDecorate %group %v{at}"));
+    assert_eq!(
+        rules(&with(format!("{group}%group = OpDecorationGroup\n{targets}"), "")),
+        ["limit-expansion"]
+    );
+    let entries = lines(600, |at| format!("OpEntryPoint Vertex %f \"{at}\""));
+    assert_eq!(rules(&with(entries, &lines(2100, |at| format!("OpStore %v{at} %one")))), ["limit-expansion"]);
+}
+
 #[test]
 fn independent_errors_come_together_in_module_order() {
     let found = errors(&in_function(

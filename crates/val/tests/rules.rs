@@ -64,7 +64,7 @@ fn verdict(text: &str, options: &Options) -> Result<Result<(), Report>, String> 
 }
 
 /// The rules that no assembly text of a few lines can break. `tests/binary.rs` breaks them.
-const BROKEN_IN_BINARY: [&str; 4] = ["version", "id-bound", "schema", "type-depth"];
+const BROKEN_IN_BINARY: [&str; 5] = ["limit-expansion", "version", "id-bound", "schema", "type-depth"];
 
 #[test]
 fn each_rule_has_a_module_that_breaks_it() {

@@ -1,5 +1,8 @@
 //! The decorations of each id and structure member, with decoration groups applied.
 
+use std::fmt;
+
+use crate::limits::MAX_GROUPED_DECORATIONS;
 use crate::spec::{Decoration, Op};
 use crate::{Id, IdMap, Instruction, Module, Section};
 
@@ -42,6 +45,21 @@ impl<'m> AppliedDecoration<'m> {
         self.parameters.first().copied().unwrap_or(0)
     }
 }
+
+/// A module is past [`MAX_GROUPED_DECORATIONS`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TooManyDecorations;
+
+impl fmt::Display for TooManyDecorations {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "decoration groups give their targets more than the limit of {MAX_GROUPED_DECORATIONS} decorations"
+        )
+    }
+}
+
+impl std::error::Error for TooManyDecorations {}
 
 /// The decorations of a module, by target.
 #[derive(Clone)]
@@ -92,6 +110,14 @@ impl<'m> Decorations<'m> {
             start += run.len() as u32;
         }
         Self { module, entries, spans }
+    }
+
+    /// Refuses a module whose groups give too many decorations: each query that meets a group goes through it.
+    pub fn check_groups(&self) -> Result<(), TooManyDecorations> {
+        let applications = self.entries.iter().filter(|entry| entry.kind == GROUP);
+        let sizes = applications
+            .map(|entry| self.entries_of(self.module.instruction(entry.instruction).id(1)).len() as u64);
+        if sizes.sum::<u64>() > MAX_GROUPED_DECORATIONS { Err(TooManyDecorations) } else { Ok(()) }
     }
 
     /// Every id that has a decoration or a decorated member, in order, groups too.

@@ -17,7 +17,7 @@ mod uses;
 pub use calls::CallGraph;
 pub use cfg::Cfg;
 pub use constructs::{Construct, ConstructKind, Constructs, Merge};
-pub use decorations::{AppliedDecoration, Decorations};
+pub use decorations::{AppliedDecoration, Decorations, TooManyDecorations};
 pub use dominators::Dominators;
 pub use layout::{Layout, LayoutError, LayoutRules, Layouts, MemberLayout};
 pub use lists::Lists;

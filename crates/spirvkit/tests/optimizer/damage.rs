@@ -49,3 +49,18 @@ fn an_unknown_instruction_stops_only_the_steps_that_must_know_it() {
     let stripped = run(&module, Step::StripDebug).unwrap();
     assert_eq!((count(&stripped, Op(0xfff0)), count(&stripped, Op::Line)), (1, 0));
 }
+
+#[test]
+fn groups_that_multiply_are_refused() {
+    let lines = |line: fn(usize) -> String| (0..2100).map(line).collect::<String>();
+    let module = assemble(&format!(
+        "{}%group = OpDecorationGroup\n{}{}",
+        lines(|at| format!("OpDecorate %group Location {at}\n")),
+        lines(|at| format!("OpGroupDecorate %group %t{at}\n")),
+        lines(|at| format!("%t{at} = OpTypeStruct\n")),
+    ));
+    let linked = opt::link(&[LinkInput { name: "a", module: &module }], LinkOptions::default());
+    for result in [run(&module, Step::FlattenDecorations), run(&module, Step::Speed), linked] {
+        assert!(result.unwrap_err().to_string().contains("limit of 4194304 decorations"));
+    }
+}

@@ -182,3 +182,13 @@ fn heaps_are_listed_once_for_each_type() {
     let expected = [(heap, Id(1), BindingKind::UniformBuffer), (heap, Id(2), BindingKind::StorageImage)];
     assert_eq!(Vec::from_iter(heaps), expected);
 }
+
+#[test]
+fn entry_points_that_share_too_much_are_refused() {
+    let module = assemble(&format!(
+        "{}{}%void = OpTypeVoid\n%fn = OpTypeFunction %void\n%f = OpFunction %void None %fn\nOpFunctionEnd",
+        "OpEntryPoint Kernel %f \"f\"\n".repeat(1100),
+        "OpExecutionMode %f ContractionOff\n".repeat(1100),
+    ));
+    assert_eq!(Reflection::new(&module).err(), Some(ReflectError::TooManyItems));
+}

@@ -1,7 +1,11 @@
 //! The order and nesting of a function's blocks, as its structured control flow suggests.
 
+use spirvkit_core::limits::UNIVERSAL_CONTROL_FLOW_DEPTH;
 use spirvkit_core::spec::Op;
 use spirvkit_core::{Block, Function, Id};
+
+/// Keeps the text from growing with the square of the module.
+const DEEPEST_LEVEL: usize = 2 * UNIVERSAL_CONTROL_FLOW_DEPTH as usize;
 
 /// A function's blocks, each with its level of nesting. Blocks that nothing reaches are at level 0;
 /// reordered, they come last.
@@ -19,7 +23,7 @@ pub(super) fn arrange(function: Function<'_>, reorder: bool) -> Vec<(Block<'_>, 
             let first = stack.len();
             for (label, deeper) in successors(function.block_at(index as u32)) {
                 if let Some(next) = function.block(label).map(|block| block.index() as usize) {
-                    levels[next].get_or_insert(level + deeper);
+                    levels[next].get_or_insert(DEEPEST_LEVEL.min(level + deeper));
                     stack.push((next, false));
                 }
             }

@@ -146,10 +146,12 @@ pub fn check_use(at: Site<'_>, pointer: Id) -> Check {
                 "this takes only variable pointers, which {pointer} of type {ty} cannot be"
             );
         }
-        // An extension's instruction states its own operands.
+        // An extension's instruction states its own operands. These have some whose types no rule checks.
         _ => {
+            let takes_none = matches!(op, Op::ExecuteCallableNV | Op::TensorReadARM | Op::TensorWriteARM);
+            let is_extension = op > Op::PtrDiff && !takes_none;
             let is_allowed =
-                op.class() == Some(Class::Atomic) || op > Op::PtrDiff || Section::of(op) < Section::Globals;
+                op.class() == Some(Class::Atomic) || is_extension || Section::of(op) < Section::Globals;
             require!(at, is_allowed, OPERAND, "this instruction cannot take the logical pointer {pointer}");
         }
     }

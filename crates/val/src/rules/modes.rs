@@ -190,7 +190,7 @@ fn module(cx: &Context<'_>) {
 fn check_declarations(cx: &Context<'_>) {
     let modes = cx.module.section(spirvkit_core::Section::ExecutionModes);
     if let [entry] = &cx.entry_points[..]
-        && entry.modes.len() <= 1
+        && modes.clone().nth(1).is_none()
         && modes.clone().all(|mode| mode.id(1) == entry.id)
     {
         return;

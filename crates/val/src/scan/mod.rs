@@ -7,6 +7,7 @@ pub mod operands;
 
 use rustc_hash::FxHashMap;
 use spirvkit_core::analysis::{CallGraph, Decorations, Reachable};
+use spirvkit_core::limits::MAX_ENTRY_POINT_ITEMS;
 use spirvkit_core::{Module, Section};
 
 use crate::context::{Context, EntryPoint, IdInfo, Use};
@@ -19,6 +20,7 @@ use crate::{Id, Instruction, Options};
 rules! {
     VERSION = "version": "The module's version exists, and the target environment takes it.";
     ID_BOUND = "id-bound": "The id bound is within the limit, and above every id.";
+    EXPANSION = "limit-expansion": "What decoration groups give, and what entry points reach, is within spirvkit's limits.";
     SCHEMA = "schema" extra: "The header's reserved word is zero.";
 }
 
@@ -69,8 +71,11 @@ pub fn scan(cx: &mut Context<'_>) -> Check {
     if !(layout.finish(cx).is_ok() && is_sound) {
         return Err(Failed);
     }
+    if let Err(error) = cx.decorations.check_groups() {
+        return cx.whole().fail(EXPANSION, format_args!("{error}")).and(Err(Failed));
+    }
     cx.calls = call_graph(cx);
-    cx.entry_points = entry_points(cx);
+    cx.entry_points = entry_points(cx)?;
     Ok(())
 }
 
@@ -109,12 +114,17 @@ fn call_graph(cx: &Context<'_>) -> CallGraph {
     CallGraph::from_calls(cx.module, functions.filter(is_call).map(|found| (found.user, found.id)))
 }
 
-fn entry_points<'m>(cx: &Context<'m>) -> Vec<EntryPoint<'m>> {
+fn entry_points<'m>(cx: &Context<'m>) -> Check<Vec<EntryPoint<'m>>> {
     let (module, leads) = (cx.module, |id| cx.leads_to_variable(id));
     let uses = cx.watched_uses.iter().filter(|found| leads(found.id)).map(|found| (found.user, found.id));
     let used = Reachable::from_uses(module, &cx.calls, uses);
     let mut modes = FxHashMap::<Id, Vec<Instruction<'m>>>::default();
-    module.section(Section::ExecutionModes).for_each(|mode| modes.entry(mode.id(1)).or_default().push(mode));
+    for mode in module.section(Section::ExecutionModes) {
+        let own = modes.entry(mode.id(1)).or_default();
+        if own.iter().all(|earlier| earlier.word(2) != mode.word(2)) {
+            own.push(mode);
+        }
+    }
     let describe = |instruction: Instruction<'m>| {
         let first = if instruction.op() == Op::ConditionalEntryPointINTEL { 2 } else { 1 };
         let (id, name) = (instruction.id(first + 1), instruction.string(first + 2));
@@ -132,5 +142,16 @@ fn entry_points<'m>(cx: &Context<'m>) -> Vec<EntryPoint<'m>> {
                 .unwrap_or_default(),
         }
     };
-    module.section(Section::EntryPoints).map(describe).collect()
+    let (mut entries, mut count) = (Vec::new(), 0);
+    for entry in module.section(Section::EntryPoints).map(describe) {
+        count += entry.variables.len();
+        if count > MAX_ENTRY_POINT_ITEMS + module.words().len() {
+            let message = format_args!(
+                "entry points reach more variables in all than the limit of {MAX_ENTRY_POINT_ITEMS}"
+            );
+            return cx.whole().fail(EXPANSION, message).and(Err(Failed));
+        }
+        entries.push(entry);
+    }
+    Ok(entries)
 }
