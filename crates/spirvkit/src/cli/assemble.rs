@@ -30,7 +30,7 @@ impl Arguments {
     pub fn run(self) -> Outcome {
         let options =
             AssembleOptions { environment: self.target_env, preserve_numeric_ids: self.preserve_numeric_ids };
-        heap::prepare_for(self.file.metadata().map_or(0, |file| file.len()), 4 << 20);
+        heap::prepare_for_file(&self.file, 4 << 20);
         let words = text::assemble_from(files::open(&self.file)?, &options)
             .map_err(|error| Failure::io("read", &self.file, error))?
             .map_err(|errors| bad_text(&self.file, &errors))?;

@@ -56,9 +56,10 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Outcome {
-        let input = Input::read(&self.file)?;
+        heap::prepare_for_file(&self.file, 512 << 10);
+        let input = if files::may_wait(&self.output) { Input::copy } else { Input::read }(&self.file)?;
         let (length, invalid) = (input.bytes.len(), |error| Failure::invalid(&self.file, error));
-        heap::prepare_for(length as u64, 512 << 10);
+
         let has_stray_bytes = length % 4 != 0 && Module::is_binary(&input.bytes);
         let words = if has_stray_bytes {
             words_from_bytes(&input.bytes[..length - length % 4]).map_err(invalid)?

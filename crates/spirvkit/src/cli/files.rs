@@ -70,6 +70,23 @@ pub fn read_briefly(path: &Path) -> Outcome<Contents> {
     read_file().map_err(|error| Failure::io("read", path, error))
 }
 
+/// Whether a write to `path` can wait for a reader, such as a pager.
+#[cfg(unix)]
+pub fn may_wait(path: &Path) -> bool {
+    use std::io::IsTerminal;
+    use std::os::unix::fs::FileTypeExt;
+    let is_stream = is_standard_stream(path);
+    let metadata =
+        if is_stream { standard_output().and_then(|output| output.metadata()) } else { path.metadata() };
+    metadata.is_ok_and(|found| found.file_type().is_fifo() || found.file_type().is_socket())
+        || is_stream && io::stdout().is_terminal()
+}
+
+#[cfg(not(unix))]
+pub fn may_wait(_: &Path) -> bool {
+    true
+}
+
 /// Whether writing to `path` would take the place of a file's contents.
 pub fn would_replace(path: &Path) -> bool {
     !is_standard_stream(path) && path.is_file()

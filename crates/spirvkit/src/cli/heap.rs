@@ -1,6 +1,13 @@
 //! Backing the heap with huge pages. On a large input, taking memory one small page at a time is a
 //! third of a command's time.
 
+use std::path::Path;
+
+/// [`prepare_for`] the file at `path`.
+pub fn prepare_for_file(path: &Path, least_bytes: u64) {
+    prepare_for(path.metadata().map_or(0, |file| file.len()), least_bytes);
+}
+
 /// Makes the heap ready for the work on an input of this size, if it has at least `least_bytes`.
 ///
 /// Below that, whole huge pages would cost more memory than their speed is worth.

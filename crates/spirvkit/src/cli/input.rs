@@ -21,7 +21,12 @@ impl Input {
         Ok(Self::new(path, files::read_briefly(path)?))
     }
 
-    pub fn new(path: &Path, bytes: Contents) -> Self {
+    /// Like [`Self::read`], for a command that can take long, during which the file may be rewritten.
+    pub fn copy(path: &Path) -> Outcome<Self> {
+        Ok(Self::new(path, Contents::Read(files::read(path)?)))
+    }
+
+    fn new(path: &Path, bytes: Contents) -> Self {
         Self { path: path.to_owned(), bytes, source_map: OnceLock::new() }
     }
 

@@ -3,7 +3,7 @@
 use spirvkit_core::Id;
 
 use super::names::Names;
-use super::patterns::{Ending, Pattern, Snippet};
+use super::patterns::{Pattern, Snippet};
 use crate::number::decimal_digits;
 
 /// A longer line is left to the general code.
@@ -117,10 +117,7 @@ impl Line<'_> {
             self.snippet(text);
         }
         for &word in rest {
-            match form.ending {
-                Ending::Extended => self.id(word, b" %", None),
-                _ => self.number(word, b" ", None),
-            }
+            if form.ending.has_ids() { self.id(word, b" %", None) } else { self.number(word, b" ", None) }
         }
         self.text(b"\n");
     }

@@ -28,11 +28,20 @@ pub(super) enum Ending {
     Plain,
     /// One or two words whose text needs no context, such as `Aligned 4`.
     Words,
+    /// A name, and more ids, as in `Lod %1`.
+    Named,
     /// The number of an extended instruction, and more ids.
     Extended,
     /// Anything else, which has no pattern.
     #[default]
     Other,
+}
+
+impl Ending {
+    #[inline(always)]
+    pub fn has_ids(self) -> bool {
+        matches!(self, Self::Named | Self::Extended)
+    }
 }
 
 /// What all instructions with the same opcode and word count have in common.
@@ -52,16 +61,16 @@ pub(super) struct Form {
 pub(super) struct Pattern<'p, 'm> {
     pub form: &'p Form,
     pub ids: &'m [u32],
-    /// The text of [`Ending::Words`], or the name of an extended instruction.
+    /// The text of [`Ending::Words`], or the name.
     pub text: Option<&'p Snippet>,
-    /// The integers, or the arguments of an extended instruction.
+    /// The integers, or the ids after the name.
     pub rest: &'m [u32],
     /// The words after the instruction.
     pub after: &'m [u32],
 }
 
-/// An instruction's first word, and the two that settle its [`Pattern::text`].
-type Key = (u32, u64);
+/// An instruction's first word and ending, and the two words that settle its [`Pattern::text`].
+type Key = (u32, Ending, u64);
 
 pub(super) struct Patterns<'m> {
     printer: Printer<'m>,
@@ -74,7 +83,7 @@ impl<'m> Patterns<'m> {
         Self {
             printer: Printer { module, names: Names::default(), has_color: false },
             forms: Box::new([Form::default(); _]),
-            texts: Box::new([((0, 0), None); _]),
+            texts: Box::new([((0, Ending::Other, 0), None); _]),
         }
     }
 
@@ -118,7 +127,7 @@ fn form_slot(first_word: u32) -> usize {
 }
 
 #[inline(always)]
-fn text_slot((first_word, words): Key) -> usize {
+fn text_slot((first_word, _, words): Key) -> usize {
     ((words ^ u64::from(first_word) << 16).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize
 }
 
@@ -128,10 +137,11 @@ fn text_key<'w>(form: &Form, ids: &[u32], ending: &'w [u32]) -> Option<(Key, &'w
     let (&low, rest) = ending.split_first()?;
     let (high, rest) = match form.ending {
         Ending::Words => (*ending.last()?, &rest[..0]),
+        Ending::Named => (0, rest),
         Ending::Extended => (*ids.last()?, rest),
         _ => return None,
     };
-    Some(((form.first_word, u64::from(high) << 32 | u64::from(low)), rest))
+    Some(((form.first_word, form.ending, u64::from(high) << 32 | u64::from(low)), rest))
 }
 
 fn is_id(operand: &Operand<'_>) -> bool {
@@ -152,12 +162,11 @@ fn learn_form(instruction: Instruction<'_>) -> Form {
         _ if kinds().all(|kind| kind == OperandKind::LiteralInteger) && instruction.check().is_ok() => {
             Ending::Plain
         }
-        Some(kind)
-            if matches!(kind.category(), Category::Value | Category::Mask)
-                && instruction.words().len() <= 1 + ids + 2 =>
-        {
-            Ending::Words
-        }
+        Some(kind) if matches!(kind.category(), Category::Value | Category::Mask) => match kinds().nth(1) {
+            Some(next) if next.category() == Category::Id => Ending::Named,
+            _ if instruction.words().len() <= 1 + ids + 2 => Ending::Words,
+            _ => Ending::Other,
+        },
         _ => Ending::Other,
     };
     Form {
@@ -175,7 +184,7 @@ fn learn_text(printer: &Printer<'_>, instruction: Instruction<'_>, form: &Form) 
     instruction.check().ok()?;
     let mut text = Vec::new();
     for (place, operand) in instruction.operands().skip(form.ids.into()).enumerate() {
-        let is_argument = form.ending == Ending::Extended && place > 0;
+        let is_argument = form.ending.has_ids() && place > 0;
         (is_id(&operand) == is_argument).then_some(())?;
         if !is_argument {
             text.push(b' ');

@@ -7,7 +7,7 @@ use spirvkit_core::{Context, Id, Instruction, Module, OperandError};
 
 use super::literal_type;
 use super::names::can_give_name;
-use super::patterns::{Ending, Pattern, Patterns};
+use super::patterns::{Pattern, Patterns};
 
 /// A part of a module that no grammar could explain.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -119,7 +119,12 @@ impl Survey {
     #[inline(never)]
     fn check(&self, module: &Module<'_>, instruction: Instruction<'_>) -> Result<(), Finding> {
         let mut uses_zero = false;
-        let operands = instruction.try_for_each_use(|_, id| uses_zero |= id == Id::NONE);
+        let operands = if instruction.op() == Op::Constant && instruction.words().len() > 3 {
+            uses_zero = instruction.id(1) == Id::NONE;
+            Ok(())
+        } else {
+            instruction.try_for_each_use(|_, id| uses_zero |= id == Id::NONE)
+        };
         if uses_zero || instruction.result() == Some(Id::NONE) {
             return Err(Finding::BadId("an id is 0".into()));
         }
@@ -197,6 +202,6 @@ fn has_good_ids(module: &Module<'_>, index: u32, Pattern { form, ids, rest, .. }
     let has_no_zero = |ids: &[u32]| ids.iter().all(|&id| id != 0);
     let result = ids.get(usize::from(form.result_words).wrapping_sub(1));
     has_no_zero(ids)
-        && (form.ending != Ending::Extended || has_no_zero(rest))
+        && (!form.ending.has_ids() || has_no_zero(rest))
         && result.is_none_or(|&id| module.definition_index(Id(id)) == Some(index))
 }

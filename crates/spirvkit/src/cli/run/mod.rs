@@ -18,7 +18,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use targets::Assignment;
 
 use crate::cli::failure::{Failure, Outcome};
-use crate::cli::files::{self, Contents};
+use crate::cli::files;
 use crate::cli::format::Format;
 use crate::cli::input::Input;
 use crate::cli::validate::tell_report;
@@ -118,7 +118,7 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 impl Arguments {
     pub fn run(self) -> Outcome {
-        let input = Input::new(&self.file, Contents::Read(files::read(&self.file)?));
+        let input = Input::copy(&self.file)?;
         let module = self.module(&input)?;
         let options = Options {
             entry: self.entry.clone(),
