@@ -32,7 +32,8 @@ pub fn assert_round_trip(module: &Module<'_>) {
     assert!(is_whole && module.instructions().zip(again.instructions()).all(is_same), "the words differ");
 }
 
-/// Text has no id so high that no bound is above it, and no bits above the width of a number.
+/// Text has no id so high that no bound is above it, no bits above the width of a number, and no float
+/// whose encoding has another width.
 fn has_no_text(module: &Module<'_>, own: Instruction<'_>) -> bool {
     let has_stray_bits = |number: &[u32]| {
         let ty = module.definition(own.result_type().or(module.type_of(own.id(1)))?)?;
@@ -43,6 +44,10 @@ fn has_no_text(module: &Module<'_>, own: Instruction<'_>) -> bool {
         )
     };
     own.operands().any(|operand| match operand.kind {
+        OperandKind::FPEncoding => {
+            assemble(format!("%1 = OpTypeFloat {} !{}", own.word(2), operand.word()), &Default::default())
+                .is_err()
+        }
         OperandKind::LiteralContextDependentNumber => has_stray_bits(operand.words) == Some(true),
         kind => kind.category() == Category::Id && operand.word() == u32::MAX,
     })

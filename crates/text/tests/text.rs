@@ -167,3 +167,10 @@ fn indentation_stops_at_the_limit_on_nesting() {
     let widths: Vec<_> = text.lines().filter_map(|line| line.find("OpLabel")).collect();
     assert!(widths[1022] < widths[1023] && widths[1023] == widths[1099]);
 }
+
+#[test]
+fn an_unknown_float_encoding_may_have_parameters() {
+    let original = module("%1 = OpTypeFloat 32 !11 !32");
+    assert_eq!(module(&disassemble(&original, &Default::default())).words(), original.words());
+    assert!(assemble("%1 = OpTypeFloat 16 BFloat16KHR !32", &Default::default()).is_err());
+}

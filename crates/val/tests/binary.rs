@@ -53,6 +53,14 @@ fn types_nest_up_to_the_limit() {
     assert_eq!(rules(&module(limits::MAX_TYPE_DEPTH + 9)), ["type-depth"]);
 }
 
+#[test]
+fn a_dropped_rule_leaves_the_later_ones_sound() {
+    let module = assemble(in_function("%a = OpArrayLength %u32 %one 0"), &Default::default()).unwrap();
+    let dropped = validate(&module, &Options::default()).unwrap_err().diagnostics[0].rule;
+    let allowed = spirvkit_val::Rule::named(dropped).into_iter().collect();
+    assert!(validate(&module, &Options { allowed, ..Options::default() }).is_ok());
+}
+
 fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
     (0..count).map(|at| line(at) + "\n").collect()
 }

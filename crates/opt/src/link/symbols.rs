@@ -1,6 +1,7 @@
 //! Matching imports with exports.
 
 use rustc_hash::FxHashMap;
+use spirvkit_core::analysis::AppliedDecoration;
 use spirvkit_core::spec::{Capability, Decoration, LinkageType, Op, StorageClass};
 use spirvkit_core::{At, Id, Instruction, Place, Section};
 
@@ -66,18 +67,21 @@ pub(super) fn resolve(
             work.remove_decoration(chosen, Decoration::LinkageAttributes);
         }
     }
-    if !options.create_library && work.first(Section::EntryPoints).is_some() && symbols(work).is_empty() {
+    let has_linkage = work.section(Section::Annotations).any(|found| is_linkage(&found));
+    if !options.create_library && work.first(Section::EntryPoints).is_some() && !has_linkage {
         work.retain(Section::Capabilities, |found| found.word(1) != Capability::Linkage.0);
     }
     resolution
 }
 
+fn is_linkage(annotation: &Instruction<'_>) -> bool {
+    AppliedDecoration::stated_by(*annotation).is_some_and(|found| found.kind == Decoration::LinkageAttributes)
+}
+
 fn symbols(work: &Work<'_>) -> Vec<Symbol> {
     let (mut symbols, mut numbers, mut is_listed) =
         (Vec::<Symbol>::new(), FxHashMap::default(), work.id_map(false));
-    let is_linkage = |found: &Instruction<'_>| {
-        found.op() == Op::Decorate && found.word(2) == Decoration::LinkageAttributes.0
-    };
+
     for id in work.section(Section::Annotations).filter(is_linkage).map(|found| found.id(1)) {
         let is_linkable = matches!(work.op_of(id), Op::Function | Op::Variable | Op::UntypedVariableKHR);
         let Some((name, kind)) =

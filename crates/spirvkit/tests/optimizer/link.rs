@@ -189,3 +189,11 @@ fn alias_scopes_and_pipe_storage_may_stand_where_compilers_put_them() {
     let linked = link(&[module.clone(), module], LinkOptions::default()).unwrap();
     assert_eq!([Op::DecorateId, Op::ConstantPipeStorage].map(|op| count(&linked, op)), [2, 2]);
 }
+
+#[test]
+fn the_linkage_capability_stays_while_a_decoration_needs_it() {
+    let head = "OpEntryPoint Kernel %main \"main\"\nOpDecorate %k1 LinkageAttributes \"one\" Import";
+    let main = "%main = OpFunction %void None %fn_main\n%out = OpFunctionParameter %p_u\n%entry = OpLabel\nOpReturn\nOpFunctionEnd";
+    let linked = link(&[kernels(head, main)], LinkOptions::default()).unwrap();
+    assert!(listing(&linked).contains("OpCapability Linkage"));
+}

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use spirvkit_core::limits::{MAX_INSTRUCTION_WORDS, MAX_SUGGESTIONS};
-use spirvkit_core::spec::{Entry, Op, Table};
+use spirvkit_core::spec::{Entry, FPEncoding, Op, Table};
 use spirvkit_core::{Context, Id, Instruction};
 
 use super::Assembler;
@@ -272,6 +272,8 @@ fn check_number_type(instruction: Instruction<'_>) -> Result<(), String> {
             }
             _ => Ok(()),
         },
+        // An encoding from a newer grammar may have parameters.
+        (Op::TypeFloat, 5..) if FPEncoding(instruction.word(3)).entry().is_none() => Ok(()),
         (op @ (Op::TypeInt | Op::TypeFloat), count) => Err(format!("{op} cannot have {count} words")),
         _ => Ok(()),
     }

@@ -144,7 +144,7 @@ fn walk<'c>(at: Site<'c>, first: usize, mut ty: &'c Type) -> Check<&'c Type> {
             let is_negative = cx
                 .module
                 .constant_bits(index)
-                .is_some_and(|bits| bits >> (index_type.width - 1).min(63) & 1 != 0);
+                .is_some_and(|bits| bits >> index_type.width.saturating_sub(1).min(63) & 1 != 0);
             require!(
                 at,
                 !is_negative,
@@ -255,13 +255,8 @@ fn array_length(at: Site<'_>) -> Check {
         LENGTH,
         "{block} must be a structure that ends in a runtime array"
     );
-    require!(
-        at,
-        member == block.count - 1,
-        LENGTH,
-        "the member must be {}, the last, but is {member}",
-        block.count - 1
-    );
+    let last = block.count.saturating_sub(1);
+    require!(at, member == last, LENGTH, "the member must be {last}, the last, but is {member}");
     let is_uniform = cx.is_vulkan()
         && pointer.points_into(&[S::Uniform])
         && cx.decorations.has(block.id, Decoration::Block);

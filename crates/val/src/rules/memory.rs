@@ -176,8 +176,8 @@ fn copy_size(at: Site<'_>, pointers: [&Type; 2]) -> Check {
     use Capability as C;
     at.expect(3, SIZE, &INT)?;
     let (cx, Some(size), ty) = (at.cx, at.constant_at(3), at.type_at(3)) else { return Ok(()) };
-    let is_negative =
-        ty.kind == kind::SIGNED && size.checked_shr(ty.width - 1).is_some_and(|sign| sign & 1 != 0);
+    let is_negative = ty.kind == kind::SIGNED
+        && size.checked_shr(ty.width.wrapping_sub(1)).is_some_and(|sign| sign & 1 != 0);
     require!(at, size != 0 && !is_negative, SIZE, "the size must be above 0, but {} is not", at.id(3));
     let smallest_unit = |pointer: &Type| {
         let [bytes, pairs]: [&[C]; 2] = match pointer.storage {
