@@ -6,6 +6,7 @@ mod inspect;
 mod kernel;
 mod pipe;
 mod source;
+mod string;
 mod tools;
 
 #[pyo3::pymodule]

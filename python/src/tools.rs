@@ -15,6 +15,7 @@ use spirvkit::{Environment, val};
 
 use crate::failure::{Failure, Outcome};
 use crate::source::{Constants, Source, parsed, specializations};
+use crate::string::StringWriter;
 
 type Bytes<'py> = Outcome<Bound<'py, PyBytes>>;
 
@@ -54,11 +55,11 @@ pub fn disassemble<'py>(
     let options = DisassembleOptions { raw_ids, nested_indent, reorder_blocks, offsets, comments, ..plain };
     let text = py.detach(|| {
         let (module, _) = module.read(None)?;
-        let (disassembler, mut text) = (Disassembler::new(&module, &options), Vec::new());
+        let (disassembler, mut text) = (Disassembler::new(&module, &options), StringWriter::default());
         disassembler.damage().first().map_or(Ok(()), |damage| Err(Failure::invalid(damage)))?;
         disassembler.write_to(&mut text).map_err(Failure::invalid).map(|()| text)
     })?;
-    Ok(PyString::from_bytes(py, &text).unwrap_or_else(|_| PyString::new(py, &String::from_utf8_lossy(&text))))
+    Ok(text.finish(py)?)
 }
 
 /// Reads keyword arguments that are named after the fields of the validator's options and limits.

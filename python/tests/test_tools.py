@@ -118,3 +118,10 @@ def test_a_file_is_read_as_editors_save_it(tmp_path: Path, encoding: str) -> Non
     for contents in text, binary.hex("\n", 4):
         saved.write_text(contents, encoding, newline="\r\n")
         assert bytes(spirvkit.Module(saved)) == binary
+
+
+def test_long_text_keeps_its_characters() -> None:
+    names = ["a" * 40] * 30_000 + ["größe" * 8] * 30_000 + ["𝛼" * 10] * 30_000
+    text = "".join(f'OpSourceExtension "{name}"\n' for name in names)
+    is_same = spirvkit.disassemble(spirvkit.assemble(text), header=False, indent=False) == text
+    assert is_same

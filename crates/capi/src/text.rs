@@ -1,6 +1,5 @@
 //! Text to binary and back.
 
-use std::ffi::CStr;
 use std::io::{self, Write};
 
 use spirvkit::text::{self, AssembleOptions, DisassembleOptions, Disassembler, Errors};
@@ -40,15 +39,17 @@ unsafe extern "C" fn spvTextToBinaryWithOptions(
             return Err(Failure { status: Status::INVALID_TEXT, ..Failure::null("text") });
         }
         let source = text::decode(unsafe { boundary::array(source, length, "text") }?);
-        let source = CStr::from_bytes_until_nul(&source).map_or(&*source, CStr::to_bytes);
+        let source = &source[..memchr::memchr(0, &source).unwrap_or(source.len())];
         // An empty file is a mistake to the assembler, but an empty string is a module of only a header.
         let source = if source.is_empty() { b"\n" } else { source };
         let options = AssembleOptions {
             environment: Some(environment_of(context)?),
             preserve_numeric_ids: bits & 2 != 0,
         };
-        let words =
-            text::assemble_from(source, &options).map_err(|error| Failure::new(Status::INTERNAL, error))?;
+        // Raw words need not make a module, and only the slower way gives those that do not.
+        let words = text::assemble(source, &options)
+            .map_or_else(|_| text::assemble_from(source, &options), |module| Ok(Ok(module.into_words())))
+            .map_err(|error| Failure::new(Status::INTERNAL, error))?;
         *binary = Binary::give(words.map_err(|errors| first_error(source, &errors))?);
         Ok(())
     })

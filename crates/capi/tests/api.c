@@ -99,6 +99,9 @@ static void test_text(void) {
   binary = assemble("");
   CHECK(binary->wordCount == 5);
   spvBinaryDestroy(binary);
+  OK(spvTextToBinary(context, "OpNop\0OpNop", 11, &binary, NULL));
+  CHECK(binary->wordCount == 6);
+  spvBinaryDestroy(binary);
   binary = assemble("!4 !3"); /* raw words need not make a module */
   CHECK(binary->wordCount == 7);
   spvBinaryDestroy(binary);
