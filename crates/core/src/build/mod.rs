@@ -114,6 +114,12 @@ impl Builder {
         }
     }
 
+    /// Makes room for this many more words of code and ids, which spares a large module being copied as it grows.
+    pub fn reserve(&mut self, words: usize, ids: usize) {
+        self.code.reserve(words);
+        self.ids.reserve(ids);
+    }
+
     /// Sets the version in the header.
     pub fn set_version(&mut self, version: Version) {
         self.version = version;

@@ -137,6 +137,7 @@ fn emit_module(module: &ir::Module, options: &FromLlvmOptions) -> Result<(Emitte
         return Err(untranslatable("module-level inline assembly is not supported"));
     }
     let emitter = Emitter::new(pointer_bits);
+    reserve_room(module, &emitter);
     if module.data_layout.split('-').any(|part| part == "i128:128") {
         emitter.align_wide_integers();
     }
@@ -146,6 +147,16 @@ fn emit_module(module: &ir::Module, options: &FromLlvmOptions) -> Result<(Emitte
     emitter.effect(Op::MemoryModel, &[addressing.0, MemoryModel::OpenCL.0]);
     let warnings = Translator::new(module, options, &emitter).run()?;
     Ok((emitter, warnings))
+}
+
+/// Room that stays unused costs little, so this is more than most modules need.
+fn reserve_room(module: &ir::Module, emitter: &Emitter) {
+    let (mut instructions, mut notes) = (0, 0);
+    for body in module.functions.iter().flat_map(|function| &function.body) {
+        instructions += body.instructions.len();
+        notes += body.locations.len() + body.debug_records.len();
+    }
+    emitter.builder().reserve(6 * (instructions + notes), instructions + notes + module.metadata.len());
 }
 
 fn finish(emitter: Emitter, warnings: Vec<String>, options: &FromLlvmOptions) -> Result<Translation> {

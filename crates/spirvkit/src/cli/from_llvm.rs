@@ -7,7 +7,7 @@ use crate::llvm::{ExtensionChoices, FromLlvmOptions, from_llvm};
 use crate::spec::Version;
 
 use crate::cli::failure::{Failure, Outcome, shown, tell};
-use crate::cli::files;
+use crate::cli::{files, heap};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -34,6 +34,8 @@ impl Arguments {
         let mut options = FromLlvmOptions::default();
         options.max_version = self.spirv_max_version;
         options.extensions = self.spirv_ext.into_iter().collect();
+        // Bitcode is dense: it takes some twenty times its size to translate.
+        heap::prepare_for(self.input.metadata().map_or(0, |file| file.len()), 384 << 10);
         let translation = from_llvm(&files::read_briefly(&self.input)?, &options)
             .map_err(|error| Failure::invalid(&self.input, error))?;
         for warning in &translation.warnings {
