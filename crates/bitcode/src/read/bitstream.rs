@@ -38,13 +38,17 @@ impl<'a> Bits<'a> {
 
     #[inline(always)]
     pub(super) fn vbr(&mut self, width: u8) -> u64 {
-        let more = 1 << (width - 1);
+        self.chunks(width, 1 << (width - 1))
+    }
+
+    #[inline(always)]
+    fn chunks(&mut self, width: u8, more: u64) -> u64 {
         let mut chunk = self.fixed(width);
-        let (mut value, mut shift) = (chunk & (more - 1), 0);
+        let (mut value, mut shift) = (chunk & !more, 0);
         while chunk & more != 0 && shift < 64 {
             chunk = self.fixed(width);
             shift += u32::from(width - 1);
-            value |= (chunk & (more - 1)).unbounded_shl(shift);
+            value |= (chunk & !more).unbounded_shl(shift);
         }
         value
     }
@@ -74,24 +78,25 @@ fn cut_short() -> Error {
     Error::damaged("the file ends in the middle of a block")
 }
 
-#[derive(Clone, Copy)]
-enum Scalar {
-    Literal(u64),
-    Fixed(u8),
-    Vbr(u8),
-    Char6,
+/// How an abbreviation gives one field. The forms share their reading, since a branch on them is hard to predict.
+#[derive(Clone, Copy, Default)]
+struct Scalar {
+    /// The value of a literal, whose width is 0.
+    literal: u64,
+    width: u8,
+    /// The bit of a chunk that says that another follows, or 0 for a fixed width.
+    more: u64,
+    is_character: bool,
 }
 
 impl Scalar {
+    const CHARACTER: Self = Self { literal: 0, width: 6, more: 0, is_character: true };
+
     #[inline(always)]
-    fn read(self, bits: &mut Bits<'_>) -> u64 {
-        const CHAR6: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
-        match self {
-            Self::Literal(value) => value,
-            Self::Fixed(width) => bits.fixed(width),
-            Self::Vbr(width) => bits.vbr(width),
-            Self::Char6 => CHAR6[bits.fixed(6) as usize].into(),
-        }
+    fn read(&self, bits: &mut Bits<'_>) -> u64 {
+        const CHARACTERS: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
+        let value = self.literal | bits.chunks(self.width, self.more);
+        if self.is_character { CHARACTERS[value as usize].into() } else { value }
     }
 }
 
@@ -289,22 +294,24 @@ impl<'a> Stream<'a> {
             let bits = &mut self.bits;
             let encoding = if bits.fixed(1) == 1 { None } else { Some(bits.fixed(3)) };
             match (encoding, left) {
-                (None, _) => scalars.push(Scalar::Literal(bits.vbr(8))),
+                (None, _) => scalars.push(Scalar { literal: bits.vbr(8), ..Scalar::default() }),
                 (Some(encoding @ (1 | 2)), _) => scalars.push(match (encoding, bits.vbr(5)) {
-                    (_, 0) => Scalar::Literal(0),
-                    (1, width @ 1..=32) => Scalar::Fixed(width as u8),
-                    (2, width @ 2..=32) => Scalar::Vbr(width as u8),
+                    (_, width @ 0) | (1, width @ 1..=32) => {
+                        Scalar { width: width as u8, ..Scalar::default() }
+                    }
+                    (2, width @ 2..=32) => {
+                        Scalar { width: width as u8, more: 1 << (width - 1), ..Scalar::default() }
+                    }
                     _ => return Err(malformed()),
                 }),
-                (Some(3), 1) => tail = Tail::Array(Scalar::Char6),
-                (Some(4), _) => scalars.push(Scalar::Char6),
+                (Some(3), 1) => tail = Tail::Array(Scalar::CHARACTER),
+                (Some(4), _) => scalars.push(Scalar::CHARACTER),
                 (Some(5), 0) if matches!(tail, Tail::None) => tail = Tail::Blob,
                 _ => return Err(malformed()),
             }
         }
         if let Tail::Array(element) = &mut tail {
-            *element =
-                scalars.pop().filter(|last| !matches!(last, Scalar::Literal(_))).ok_or_else(malformed)?;
+            *element = scalars.pop().filter(|last| last.width > 0).ok_or_else(malformed)?;
         }
         if scalars.is_empty() { Err(malformed()) } else { Ok(Rc::new(Abbreviation { scalars, tail })) }
     }

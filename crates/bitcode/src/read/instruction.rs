@@ -68,7 +68,7 @@ impl BodyReader<'_, '_> {
         types.vector_length(shape).map_or(element, |length| types.intern(Type::Vector { element, length }))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn instruction(&mut self, code: u64, fields: &mut Fields<'_>) -> Result<Typed> {
         let refuse =
             |keyword| Err(Error::unsupported(format_args!("the instruction `{keyword}` is not supported")));

@@ -241,6 +241,8 @@ impl<'a> Translator<'a> {
         let label = self.frame.labels[block.index()];
         e.builder().switch_to(label);
         let is_phi = |&index: &usize| matches!(body.instructions[index].op, ir::Op::Phi(_));
+        let is_earlier = |record: &ir::DebugRecord| record.before.index() < body.block(block).start;
+        let mut records = &body.debug_records[body.debug_records.partition_point(is_earlier)..];
         let after_phis = body.block(block).find(|index| !is_phi(index));
         for index in body.block(block) {
             let (id, inst) = (InstId::new(index), &body.instructions[index]);
@@ -248,7 +250,7 @@ impl<'a> Translator<'a> {
                 self.frame.loops.end_header(e, label);
             }
             if self.debug.is_some() {
-                self.debug_before(id, inst);
+                self.debug_before(id, inst, &mut records);
             }
             if inst.op.is_terminator() {
                 return self.terminator(&inst.op);

@@ -90,11 +90,18 @@ impl DebugInfo<'_> {
 }
 
 impl Translator<'_> {
-    /// Adds the records that come before `inst`, and then its line and scope.
-    pub(in super::super) fn debug_before(&mut self, id: InstId, inst: &ir::Inst) {
+    /// Adds what comes before `inst` at the start of `records`, and then its line and scope.
+    pub(in super::super) fn debug_before(
+        &mut self,
+        id: InstId,
+        inst: &ir::Inst,
+        records: &mut &[ir::DebugRecord],
+    ) {
         let body = self.frame.body;
-        let first = body.debug_records.partition_point(|record| record.before < id);
-        for record in body.debug_records[first..].iter().take_while(|record| record.before == id) {
+        while let [record, rest @ ..] = *records
+            && record.before == id
+        {
+            *records = rest;
             if let (Some(debug), Metadata::Location(location)) =
                 (&mut self.debug, &self.module[record.location])
             {

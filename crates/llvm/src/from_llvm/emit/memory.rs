@@ -102,7 +102,9 @@ impl Emitter {
         let base = self.pointing_to(base, source);
         let stays_within = !rest.is_empty() && self.known(first) == Some(0);
         let mut words = Words::from_slice(&[base.id.0]);
-        words.extend((!stays_within).then(|| native(first)));
+        if !stays_within {
+            words.push(native(first));
+        }
         let mut pointee = source;
         for &index in rest {
             words.push(native(index));

@@ -206,7 +206,9 @@ impl Emitter {
 
 #[inline]
 pub(super) fn ids(values: &[Val]) -> Words {
-    values.iter().map(|value| value.id.0).collect()
+    let mut words = Words::new();
+    values.iter().for_each(|value| words.push(value.id.0));
+    words
 }
 
 /// The words of `text` as an operand. A zero byte, which would end it early, is spelled `\0`.
