@@ -97,9 +97,10 @@ def measure(bench: Bench, chosen: list[Case]) -> list[Times]:
         max(our_time(bench, case, level, 1, *CHECKS) for level in LEVELS) for case in chosen
     ]
     columns["Oclgrind"] = peer_times(bench, chosen, ["oclgrind"], [])
-    columns["Oclgrind, checked"] = peer_times(
-        bench, chosen, ["oclgrind", "--data-races", "--uninitialized"], []
-    )
+    # Its checks take long to set up, so it only runs them where they count. Those cases come first.
+    counted = [case for case in chosen if case.is_in_mean]
+    checked = peer_times(bench, counted, ["oclgrind", "--data-races", "--uninitialized"], [])
+    columns["Oclgrind, checked"] = checked + [None] * (len(chosen) - len(counted))
     for peer in ["PoCL", "Intel"]:
         columns[peer] = peer_times(bench, chosen, shlex.split(os.environ[f"WITH_{peer.upper()}"]), LEVELS)
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
