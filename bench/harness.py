@@ -120,6 +120,11 @@ def paired_times(ours: Command, peer: Command, statuses: Sequence[int]) -> tuple
     return statistics.median(mine for mine, _ in rounds), statistics.median(theirs for _, theirs in rounds)
 
 
+def repeats(seconds: float) -> int:
+    """How often to repeat a dispatch that takes so long. A short one needs time to spread over the cores."""
+    return min(max(int(0.1 / seconds), 5), 300)
+
+
 def peak_memory(command: Command) -> int:
     """In bytes. GNU time asks, because a child of this script would inherit the script's own peak."""
     timed: Command = ["time", "--format", "\n%M", *command]

@@ -21,8 +21,9 @@ from typing import Any
 import numpy  # type: ignore[import-not-found]
 import pyopencl as cl  # type: ignore[import-not-found]
 
+from harness import repeats
+
 Json = dict[str, Any]
-REPEAT = 7
 SIMULATED_SECONDS = 0.1
 
 
@@ -93,7 +94,8 @@ def measure(context: object, queue: object, job: Json) -> Json:
     dispatch(job["grid"])
     wrong = count_wrong(job, contents(queue, arguments[job["output"]]))
     return {
-        "seconds": min(dispatch(job["grid"]) for _ in range(REPEAT)) / math.prod(job["grid"]),
+        "seconds": min(dispatch(job["grid"]) for _ in range(repeats(dispatch(job["grid"]))))
+        / math.prod(job["grid"]),
         "wrong": wrong,
     }
 

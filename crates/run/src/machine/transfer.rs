@@ -148,6 +148,9 @@ impl Machine<'_> {
             {
                 sized!(size, T => self.store_rows::<T>(mapped.bytes, offsets, &transfer.values));
             }
+            (_, Pattern::Regular(offsets)) if self.is_transposed(offsets, transfer) => {
+                sized!(size, T => self.store_columns::<T>(mapped.bytes, offsets, transfer.values[0]));
+            }
             _ if self.list_offsets(pattern, region) => {
                 sized!(size, T => self.scatter::<T>(mapped.bytes, &transfer.values))
             }
@@ -187,6 +190,28 @@ impl Machine<'_> {
                 }
             },
         );
+    }
+
+    /// Whether all lanes store a scalar, and those of a column are neighbours in memory.
+    #[inline(always)]
+    fn is_transposed(&self, offsets: Affine, transfer: &Transfer) -> bool {
+        let size = i64::from(transfer.place.access.size);
+        (offsets.dy, transfer.values.len(), self.mask.count) == (size, 1, self.tile.lanes())
+            && offsets.dx >= size * self.tile.rows as i64
+    }
+
+    /// Column by column, a cache line is fetched once and not for each row.
+    #[inline(never)]
+    fn store_columns<T: Lane>(&mut self, bytes: Bytes<'_>, offsets: Affine, from: Reg) {
+        let (from, width) = (&mut self.registers[from as usize], self.tile.width);
+        from.fill(&self.tile);
+        let lanes = &from.lanes::<T>()[..self.tile.lanes()];
+        for column in 0..width {
+            let start = offsets.at((column as u32, 0)) as usize;
+            for row in 0..self.tile.rows {
+                bytes.put(start + row * size_of::<T>(), lanes[row * width + column]);
+            }
+        }
     }
 
     fn scatter<T: Lane>(&mut self, bytes: Bytes<'_>, values: &[Reg]) {

@@ -7,6 +7,7 @@ mod limits;
 mod opencl;
 mod random;
 mod shaders;
+mod shapes;
 
 use spirvkit_core::Module;
 use spirvkit_run::{Argument, Checks, Dispatch, Kernel, Options, Report};
