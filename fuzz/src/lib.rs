@@ -4,7 +4,7 @@ pub mod findings;
 pub mod mutate;
 mod splice;
 
-use spirvkit::spec::{Category, Op, OperandKind};
+use spirvkit::spec::{Category, ExtInstSet, Op, OperandKind};
 use spirvkit::text::{AssembleOptions, DisassembleOptions, Disassembler, assemble};
 use spirvkit::{Instruction, Module, Operand, val};
 
@@ -24,7 +24,7 @@ pub fn assert_round_trip(module: &Module<'_>) {
         return;
     }
     let options = AssembleOptions { preserve_numeric_ids: true, ..AssembleOptions::default() };
-    let again = assemble(&text, &options).unwrap_or_else(|errors| panic!("the text is refused\n{errors}"));
+    let again = assemble(&text, &options).unwrap_or_else(|errors| panic!("the text is refused: {errors}"));
     let is_same = |(old, new): (Instruction<'_>, Instruction<'_>)| {
         old.words() == new.words() || differs_in_padding(old, new)
     };
@@ -32,8 +32,9 @@ pub fn assert_round_trip(module: &Module<'_>) {
     assert!(is_whole && module.instructions().zip(again.instructions()).all(is_same), "the words differ");
 }
 
-/// Text has no id so high that no bound is above it, no bits above the width of a number, and no float
-/// whose encoding has another width.
+/// Whether it is invalid in a way that the disassembler shows and the assembler does not take back: an id
+/// that no bound is above, bits above the width of a number, a float whose encoding has another width, or
+/// an extended instruction that comes before its import or is from a later version of the debug set.
 fn has_no_text(module: &Module<'_>, own: Instruction<'_>) -> bool {
     let has_stray_bits = |number: &[u32]| {
         let ty = module.definition(own.result_type().or(module.type_of(own.id(1)))?)?;
@@ -44,6 +45,12 @@ fn has_no_text(module: &Module<'_>, own: Instruction<'_>) -> bool {
         )
     };
     own.operands().any(|operand| match operand.kind {
+        OperandKind::LiteralExtInstInteger => {
+            let is_later = |(set, number): (ExtInstSet, u32)| {
+                set == ExtInstSet::ShaderDebugInfo100 && set.instructions().get(number).is_none()
+            };
+            module.definition_index(own.id(3)) > Some(own.index()) || own.extended().is_some_and(is_later)
+        }
         OperandKind::FPEncoding => {
             assemble(format!("%1 = OpTypeFloat {} !{}", own.word(2), operand.word()), &Default::default())
                 .is_err()
