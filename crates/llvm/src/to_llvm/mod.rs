@@ -67,6 +67,7 @@ pub fn to_llvm(module: &Module<'_>, options: &ToLlvmOptions) -> std::result::Res
     let whole_module = |reason| ToLlvmError { instruction: None, place: None, reason };
     let pointer_bits = pointer_bits(module).map_err(whole_module)?;
     let mut translator = Translator::new(module, options.builtins, pointer_bits);
+    translator.decorations.check_groups().map_err(|error| whole_module(error.to_string()))?;
     if !options.specializations.is_empty() {
         let values = Constants::new(module, &options.specializations);
         translator.values = values.map_err(|error| whole_module(error.to_string()))?.into();

@@ -62,3 +62,12 @@ fn limits_are_named() {
     assert_eq!(nested(100), "a value has more than 16777216 members");
     assert_eq!(nested(10_000), "types nest deeper than 255 levels");
 }
+
+#[test]
+fn groups_that_multiply_are_refused() {
+    let decorations =
+        "OpDecorate %group Restrict\n".repeat(2100) + &"OpGroupDecorate %group %c0\n".repeat(2100);
+    let module =
+        assemble(&HEAD.replace("%t0 = ", &format!("%group = OpDecorationGroup\n{decorations}%t0 = ")));
+    assert!(translate(&module, BuiltinStyle::Spirv).err().unwrap().reason.contains("limit of 4194304"));
+}
