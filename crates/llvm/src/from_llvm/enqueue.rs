@@ -56,6 +56,8 @@ impl Translator<'_> {
             Op::EnqueueKernel => (Some(2), 7),
             Op::GetKernelNDrangeSubGroupCount | Op::GetKernelNDrangeMaxSubGroupSize => (Some(0), 2),
             Op::GetKernelWorkGroupSize | Op::GetKernelPreferredWorkGroupSizeMultiple => (None, 1),
+            Op::GetKernelMaxNumSubgroups => (None, 1),
+            Op::GetKernelLocalSizeForSubgroupCount => (None, 2),
             _ => return,
         };
         if let Some(literal) = operands.get_mut(literal) {
