@@ -18,6 +18,15 @@ fn constant(declaration: &str, literal: &str) -> Option<(u64, String)> {
 }
 
 #[test]
+fn a_decoration_group_and_an_intel_type_start_no_section() {
+    let module =
+        assemble("%1 = OpDecorationGroup\n%2 = OpTypeAvcImePayloadINTEL", &Default::default()).unwrap();
+    let options =
+        DisassembleOptions { comments: true, no_header: true, no_indent: true, ..Default::default() };
+    assert_eq!(disassemble(&module, &options), "%1 = OpDecorationGroup\n%2 = OpTypeAvcImePayloadINTEL\n");
+}
+
+#[test]
 fn an_instruction_that_starts_in_the_middle_of_a_line_numbers_its_type_first() {
     let padding = "OpNop\n".repeat(40);
     for between in [" ", "\n", " ; a comment\n"] {

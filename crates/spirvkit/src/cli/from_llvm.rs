@@ -35,7 +35,7 @@ impl Arguments {
         options.max_version = self.spirv_max_version;
         options.extensions = self.spirv_ext.into_iter().collect();
         // Bitcode is dense: it takes some twenty times its size to translate.
-        heap::prepare_for(self.input.metadata().map_or(0, |file| file.len()), 384 << 10);
+        heap::prepare_for_file(&self.input, 384 << 10);
         let translation = from_llvm(&files::read_briefly(&self.input)?, &options)
             .map_err(|error| Failure::invalid(&self.input, error))?;
         for warning in &translation.warnings {

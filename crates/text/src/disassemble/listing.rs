@@ -184,8 +184,11 @@ impl<'a> Listing<'a> {
             Op::Function => "Function ",
             Op::ModuleProcessed => "Debug Information",
             _ if op.class() == Some(Class::Debug) => "Debug Information",
+            Op::DecorationGroup => return,
             _ if op.class() == Some(Class::Annotation) => "Annotations",
-            _ if op.is_type() => "Types, variables and constants",
+            _ if op.is_type() && !op.name().is_some_and(|name| name.ends_with("INTEL")) => {
+                "Types, variables and constants"
+            }
             _ => return,
         };
         if op != Op::Function {
