@@ -45,6 +45,8 @@ pub(crate) struct Prepared {
     /// How many of those are best in one row.
     pub row_length: u64,
     names: OnceLock<FxHashMap<Id, String>>,
+    /// The indexes of the instructions after which another source line holds, or none.
+    line_changes: OnceLock<Vec<u32>>,
 }
 
 impl Prepared {
@@ -78,6 +80,7 @@ impl Prepared {
             subgroup_size: lowered.subgroup_size,
             lanes: (BATCH_BYTES / footprint.lane_bytes.max(1)).clamp(CHUNK as u64, BATCH_LANES),
             names: OnceLock::new(),
+            line_changes: OnceLock::new(),
         })
     }
 
@@ -125,19 +128,15 @@ impl Prepared {
 
     /// An instruction, with the source line that is in force at it.
     pub fn location(&self, site: Site) -> Location {
-        let mut before = self
-            .module
-            .range(0..site)
-            .rev()
-            .take_while(|inst| !inst.op().is_terminator() && inst.op() != Op::FunctionEnd);
-        let marker = before.find(|&inst| {
-            matches!(inst.op(), Op::Line | Op::NoLine)
-                || matches!(debug_name(inst), Some("DebugLine" | "DebugNoLine"))
+        let changes = self.line_changes.get_or_init(|| {
+            self.module.instructions().filter(|&inst| changes_line(inst)).map(Instruction::index).collect()
         });
+        let before = &changes[..changes.partition_point(|&index| index < site)];
+        let marker = before.last().map(|&index| self.module.instruction(index));
         let number = |id| self.module.constant_bits(id).map(|bits| bits as u32);
         let (file, line, column) = match marker {
             Some(line) if line.op() == Op::Line => (self.string(line.id(1)), line.get(2), line.get(3)),
-            Some(line) if line.op().is_ext_inst() => {
+            Some(line) if debug_name(line) == Some("DebugLine") => {
                 let file = self.module.definition(line.id(5)).and_then(|source| self.string(source.id(5)));
                 (file, number(line.id(6)), number(line.id(8)))
             }
@@ -146,6 +145,12 @@ impl Prepared {
         let [line, column] = [line, column].map(|number| number.filter(|&number| number > 0));
         Location { instruction: site, op: self.module.instruction(site).op(), file, line, column }
     }
+}
+
+fn changes_line(inst: Instruction<'_>) -> bool {
+    inst.op().is_terminator()
+        || matches!(inst.op(), Op::FunctionEnd | Op::Line | Op::NoLine)
+        || matches!(debug_name(inst), Some("DebugLine" | "DebugNoLine"))
 }
 
 /// The name of an instruction of any of the debug-information sets.
