@@ -160,7 +160,7 @@ class Target:
 
     def cells(self, ratio: float) -> list[str]:
         verdict = "goal" if self.goal and ratio >= self.goal else "floor" if ratio >= self.floor else "**no**"
-        return [f"{ratio:.1f}x", f"{self.floor:g}x", f"{self.goal:g}x" if self.goal else "", verdict]
+        return [f"{ratio:.1f}x", *(f"{bar:g}x" if bar else "" for bar in (self.floor, self.goal)), verdict]
 
 
 class Comparison:

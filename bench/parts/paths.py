@@ -58,7 +58,7 @@ def compare(bench: Bench) -> None:
     table = Comparison()
     for work, source, name in jobs:
         command, *rest = work.split()
-        arguments: Command = [*rest, source, *([] if command == "val" else NOWHERE)]
+        arguments: Command = [*rest, source, *([] if command in ("dis", "val") else NOWHERE)]
         table.add(
             f"`{work.strip()}`, {name}",
             [bench.tool, command, *arguments],
