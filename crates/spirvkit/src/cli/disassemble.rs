@@ -56,8 +56,11 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Outcome {
-        heap::prepare_for_file(&self.file, 512 << 10);
-        let input = if files::may_wait(&self.output) { Input::copy } else { Input::read }(&self.file)?;
+        let file_bytes = self.file.metadata().map_or(0, |file| file.len());
+        heap::prepare_for(file_bytes, 512 << 10);
+        // A copy of up to a megabyte shares the tables' huge page, and so takes no more memory.
+        let is_copied = file_bytes <= 1 << 20 || files::may_wait(&self.output);
+        let input = if is_copied { Input::copy } else { Input::read }(&self.file)?;
         let (length, invalid) = (input.bytes.len(), |error| Failure::invalid(&self.file, error));
 
         let has_stray_bytes = length % 4 != 0 && Module::is_binary(&input.bytes);
